@@ -1,0 +1,51 @@
+# Everything that builds ovate. ./dev installs it on first use; tools/toolchain.py holds the versions at a date.
+name: ovate
+channels:
+  - conda-forge
+dependencies:
+  # Toolchain
+  - gxx_linux-64=14
+  - sysroot_linux-64=2.28
+  - cmake
+  - ninja
+  - ccache
+  - mold
+  - patchelf
+  - clang-tools=22
+  - python=3.12
+  - pip
+  # Libraries
+  - libarrow=25
+  - libparquet=25
+  - bzip2
+  - cli11
+  - cpp-httplib
+  - croaring
+  - fast_float
+  - fmt
+  - indicators
+  - isa-l
+  - jq
+  - libabseil
+  - libcurl
+  - libdeflate
+  - libhwy
+  - liblzf
+  - liblzma-devel
+  - libsqlite
+  - libzip
+  - lz4-c
+  - mimalloc
+  - nanobind
+  - re2
+  - simdjson
+  - simdutf
+  - snappy
+  - spdlog>=1.17
+  - tbb-devel
+  - xxhash
+  - zlib
+  - zstd
+  # Tests
+  - gtest
+  - rapidcheck

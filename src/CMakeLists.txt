@@ -1,0 +1,20 @@
+# One static library for each folder. A folder may include only what it USES, and what those use; `./dev lint` checks.
+function(ovate_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(TRANSFORM arg_USES PREPEND ovate_)
+  if(sources)
+    add_library(ovate_${name} STATIC ${sources})
+    target_include_directories(ovate_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+    target_link_libraries(ovate_${name} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LIBRARIES})
+  else()
+    add_library(ovate_${name} INTERFACE)
+    target_link_libraries(ovate_${name} INTERFACE ${arg_USES})
+  endif()
+endfunction()
+
+foreach(folder IN ITEMS base time column bridge expression aggregate segment storage timeline deep_storage input
+                        ingest query cluster catalog spec export task server cli)
+  add_subdirectory(${folder})
+endforeach()

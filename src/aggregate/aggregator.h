@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "column/batch.h"
+#include "column/column_type.h"
+#include "column/convert.h"
+
+namespace ovate {
+
+/// The running totals of one aggregator for many groups, numbered from 0. One thread at a time.
+class Accumulator {
+ public:
+  virtual ~Accumulator() = default;
+
+  /// Makes room for this many groups. New ones are empty.
+  virtual void grow(std::size_t groups) = 0;
+  /// Adds row r of `rows` to group groups[r]. Ingestion passes a report and gets its rules for reading numbers; a
+  /// query passes none. Throws Error when a long sum overflows in ingestion.
+  virtual void add(const Batch& rows, std::span<const std::uint32_t> groups, ConversionReport* report) = 0;
+  /// Adds row r of what finish() gave, or a segment stores, to group groups[r].
+  virtual void merge(const Column& partial, std::span<const std::uint32_t> groups) = 0;
+  /// A row for each group, in the form that a segment stores: a column of numbers, or a ValueColumn of bytes. Leaves
+  /// no groups.
+  virtual Column finish() = 0;
+  /// An estimate, quick enough to ask for after every batch.
+  virtual std::size_t allocated_bytes() const = 0;
+};
+
+/// An entry of a metricsSpec or of a query's aggregations. Immutable and thread-safe.
+class Aggregator {
+ public:
+  virtual ~Aggregator() = default;
+
+  virtual const std::string& name() const = 0;
+  virtual std::vector<std::string> required_fields() const = 0;
+  /// The type of the column that finish() gives.
+  virtual ColumnType stored_type() const = 0;
+  virtual std::unique_ptr<Accumulator> make_accumulator() const = 0;
+  /// Turns what finish() gave into a query's answer, such as a sketch into its estimate.
+  virtual ColumnPtr finalize(ColumnPtr stored) const = 0;
+  /// Druid's JSON for this aggregator, and for the one that combines its stored column again.
+  virtual Value to_json() const = 0;
+  virtual Value combining_json() const = 0;
+};
+
+using AggregatorPtr = std::shared_ptr<const Aggregator>;
+
+}  // namespace ovate

@@ -1,0 +1,7 @@
+#include "base/version.h"
+
+namespace ovate {
+
+std::string_view version() { return OVATE_VERSION; }
+
+}  // namespace ovate

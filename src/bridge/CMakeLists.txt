@@ -1,0 +1,1 @@
+ovate_module(bridge USES time column LIBRARIES Arrow::arrow_shared)

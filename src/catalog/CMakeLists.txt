@@ -1,0 +1,1 @@
+ovate_module(catalog USES cluster timeline LIBRARIES system::sqlite3)

@@ -1,0 +1,1 @@
+ovate_module(column USES base LIBRARIES FastFloat::fast_float hwy::hwy_contrib)

@@ -1,0 +1,1 @@
+ovate_module(server USES task LIBRARIES httplib::httplib spdlog::spdlog)

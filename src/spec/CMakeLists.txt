@@ -1,0 +1,1 @@
+ovate_module(spec USES catalog ingest query)

@@ -1,0 +1,1 @@
+ovate_module(task USES export spec)

@@ -1,0 +1,1 @@
+ovate_module(time USES base)

@@ -1,0 +1,1 @@
+ovate_module(timeline USES time)

@@ -1,0 +1,21 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support.program import Ovate
+
+pytest_plugins = [f"tests.support.{file.stem}" for file in sorted(Path(__file__).parent.glob("support/fixtures_*.py"))]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the slow reliability tests in full")
+
+
+@pytest.fixture(scope="session")
+def long_run(request):
+    return request.config.getoption("--long")
+
+
+@pytest.fixture
+def ovate(tmp_path):
+    return Ovate(tmp_path)

@@ -1,0 +1,1 @@
+"""What ./dev and the wheel's build backend run."""
