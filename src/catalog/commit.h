@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "timeline/timeline.h"
+
+namespace ovate {
+
+/// Another writer got in the way, and nothing was changed. Running the task again may well succeed.
+class Conflict : public Error {
+ public:
+  using Error::Error;
+};
+
+/// What one commit changed: enough to report it, to tell whether it happened, and to undo it.
+struct Publication {
+  std::string task_id;
+  std::string datasource;
+  /// With their versions and partition numbers. Includes tombstones.
+  std::vector<SegmentRecord> added;
+  /// What was visible before and is hidden now. Includes tombstones.
+  std::vector<SegmentPart> replaced;
+
+  static Publication from_json(const JsonReader& json);
+  Value to_json() const;
+};
+
+struct CommitRequest {
+  std::string task_id;
+  std::string datasource;
+  /// As the build step made them: durable, with no versions. Each chunk's are numbered from 0.
+  std::vector<SegmentRecord> segments;
+  bool append = false;
+  /// As the spec states them. An overwrite hides no stored row outside them. Empty sets no bound.
+  std::vector<Interval> intervals;
+  /// Chunks to empty. Each gets a tombstone if it holds data and `segments` has nothing for it.
+  std::vector<Interval> dropped_chunks;
+  /// If the task read the datasource that it writes: a `fingerprint` of each part that was visible before it read.
+  /// An overwrite is then a Conflict if what it would hide has changed since.
+  std::optional<std::vector<std::string>> seen;
+  /// The task's context, for `priority`, `useConcurrentLocks` and `taskLockTimeout`.
+  Value context;
+
+  /// Whether a part, which the overwrite would hide outside `intervals`, holds rows. Unset, every part does.
+  std::function<bool(const SegmentPart&)> holds_rows;
+  /// A catalog outside the home calls this before each attempt to publish, so that the home has a record of it.
+  std::function<void(const Publication&)> before_publish;
+
+  /// The intervals that the commit touches, ascending and condensed: what to lock.
+  std::vector<Interval> touched_intervals() const;
+};
+
+/// Names a segment's files, whatever id they are published under.
+std::string fingerprint(const SegmentRecord& segment);
+
+/// The rules of a commit, for every catalog. Call it under the lock, with the used segments that overlap the touched
+/// intervals. An overwrite, and an append to an empty chunk, get `version`; other appends join their chunk's version
+/// and take its next partition numbers, skipping those of `unused` segments. `added` starts with the request's
+/// segments, in their order.
+///
+/// Throws Conflict if an append's chunks no longer fit the stored ones, a re-index would hide rows that it has not
+/// read, or `version` is not above what it replaces; and Error for an overwrite of rows outside its intervals.
+Publication resolve_commit(const CommitRequest& request, const Timeline& stored, const std::string& version,
+                           std::span<const SegmentRecord> unused = {});
+
+/// The rules of an undo. Call it under the lock, with the used segments that overlap the publication's, and those of
+/// its replaced segments that the catalog still knows. Throws Error if the publication is not in force, if later data
+/// would be lost or is in the way, or if a replaced segment has been killed.
+void check_undo(const Publication& publication, const Timeline& stored, std::span<const SegmentRecord> still_known);
+
+}  // namespace ovate

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/job.h"
+#include "timeline/segment_record.h"
+
+namespace ovate {
+
+class SegmentReader;
+
+/// Opens stored segments by their load specs. A local folder is mapped as it is; a zip or an object is first unpacked
+/// into temporary files. The most recently used stay open. Thread-safe.
+class SegmentCache {
+ public:
+  explicit SegmentCache(std::string temp_dir = Resources::default_temp_dir());
+  ~SegmentCache();
+
+  /// The reader stays whole even if the segment is killed afterwards. Throws Error, naming the segment, if it is
+  /// missing or damaged. Not for tombstones.
+  std::shared_ptr<const SegmentReader> open(const SegmentRecord& segment, const Job& job);
+  /// The same, for a segment that is read once, as in an export: it is not kept, so its memory goes with the reader.
+  std::shared_ptr<const SegmentReader> open_once(const SegmentRecord& segment, const Job& job);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ovate

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/job.h"
+#include "catalog/home.h"
+#include "deep_storage/deep_storage.h"
+#include "deep_storage/segment_cache.h"
+
+namespace ovate {
+
+/// The options that every command shares.
+struct WorkspaceOptions {
+  std::string home = "ovate-data";
+  /// A real Druid's Router or Overlord. Empty for the home's own catalog.
+  std::string cluster;
+  std::string broker;
+  /// Empty for the home's `segments` folder, or for what the cluster says that it uses.
+  std::string deep_storage;
+  Resources resources;
+
+  /// For a cluster: whether a task ends only once the Broker serves its rows.
+  bool wait_until_served = true;
+  /// Whether to publish to a Druid that is newer than those checked.
+  bool allow_newer_druid = false;
+};
+
+/// Where tasks publish and queries read: a home, and perhaps a cluster. Opening one is instant, and creates nothing.
+/// Thread-safe.
+class Workspace {
+ public:
+  explicit Workspace(WorkspaceOptions options);
+  ~Workspace();
+
+  const WorkspaceOptions& options() const { return options_; }
+  bool has_cluster() const { return !options_.cluster.empty(); }
+
+  Home& home() { return home_; }
+  /// The cluster's, or else the home.
+  Catalog& catalog();
+  SegmentCache& segments() { return segments_; }
+  /// Where new segments go. For a cluster, it first checks reach, rights and storage, and names what is missing.
+  DeepStorage deep_storage(const std::string& datasource, Job& job);
+
+ private:
+  WorkspaceOptions options_;
+  Home home_;
+  SegmentCache segments_;
+  struct Cluster;
+  std::unique_ptr<Cluster> cluster_;
+};
+
+}  // namespace ovate
