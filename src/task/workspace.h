@@ -5,10 +5,13 @@
 
 #include "base/job.h"
 #include "catalog/home.h"
+#include "cluster/cluster_options.h"
 #include "deep_storage/deep_storage.h"
 #include "deep_storage/segment_cache.h"
 
 namespace ovate {
+
+class DruidClient;
 
 /// The options that every command shares.
 struct WorkspaceOptions {
@@ -24,6 +27,9 @@ struct WorkspaceOptions {
   bool wait_until_served = true;
   /// Whether to publish to a Druid that is newer than those checked.
   bool allow_newer_druid = false;
+  /// Absent, they come from the environment.
+  std::optional<Credentials> credentials;
+  double http_timeout_seconds = 300;
 };
 
 /// Where tasks publish and queries read: a home, and perhaps a cluster. Opening one is instant, and creates nothing.
@@ -39,6 +45,8 @@ class Workspace {
   Home& home() { return home_; }
   /// The cluster's, or else the home.
   Catalog& catalog();
+  /// Only for a workspace that has a cluster.
+  DruidClient& druid();
   SegmentCache& segments() { return segments_; }
   /// Where new segments go. For a cluster, it first checks reach, rights and storage, and names what is missing.
   DeepStorage deep_storage(const std::string& datasource, Job& job);
