@@ -6,6 +6,7 @@
 
 #include "base/json_reader.h"
 #include "time/interval.h"
+#include "time/period.h"
 
 namespace ovate {
 
@@ -16,17 +17,31 @@ class Granularity {
   Granularity();
   /// One of Druid's names, such as "day", in any letter case.
   static std::optional<Granularity> named(std::string_view name);
+  /// Buckets count from `origin`, or else from the zone's 1970. Throws BadRequest for a period that is not positive.
+  static Granularity of_period(Period period, TimeZone zone = {}, std::optional<Instant> origin = std::nullopt);
+  /// The coarsest named granularity of which the interval is one bucket, if there is any.
+  static std::optional<Granularity> of_bucket(Interval interval);
   /// A name, or an object of type period, duration, all or none.
   static Granularity from_json(const JsonReader& json);
   Value to_json() const;
 
   bool is_none() const;
   bool is_all() const;
+  /// The zone in which Druid prints the times of its buckets.
+  TimeZone zone() const;
   Interval bucket(Instant time) const;
+  /// bucket(time).start, but quicker.
+  Instant bucket_start(Instant time) const;
+  /// Whether both ends of the interval are ends of buckets.
+  bool is_aligned(Interval interval) const;
+  /// Compares the lengths of the buckets at 1970.
+  bool is_finer_than(const Granularity& other) const;
   bool operator==(const Granularity& other) const;
 
  private:
   struct Rule;
+  explicit Granularity(const Rule& rule);
+
   std::shared_ptr<const Rule> rule_;
 };
 
