@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "input/binary/binary_input.h"
+
+struct ArrowArrayStream;
+
+namespace ovate {
+
+/// Rows that another library hands over through Arrow's C stream interface, such as a data frame's.
+class ArrowStream {
+ public:
+  /// Takes the stream over. `name` stands for a file's name in messages.
+  ArrowStream(ArrowArrayStream* stream, std::string name);
+  ~ArrowStream();
+
+  std::vector<DeclaredColumn> columns() const;
+  /// Pulls batches only as morsels are asked for, from any thread but one at a time. Can be called once.
+  std::unique_ptr<Input> open(const FieldSelection& fields, Job& job);
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace ovate
