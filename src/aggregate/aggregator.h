@@ -20,15 +20,17 @@ class Accumulator {
   /// Makes room for this many groups. New ones are empty.
   virtual void grow(std::size_t groups) = 0;
   /// Adds row r of `rows` to group groups[r]. Ingestion passes a report and gets its rules for reading numbers; a
-  /// query passes none. Throws Error when a long sum overflows in ingestion.
+  /// query passes none.
   virtual void add(const Batch& rows, std::span<const std::uint32_t> groups, ConversionReport* report) = 0;
   /// Adds row r of what finish() gave, or a segment stores, to group groups[r].
   virtual void merge(const Column& partial, std::span<const std::uint32_t> groups) = 0;
   /// A row for each group, in the form that a segment stores: a column of numbers, or a ValueColumn of bytes. Leaves
-  /// no groups.
+  /// no groups. Throws Error if a long sum has overflowed.
   virtual Column finish() = 0;
   /// An estimate, quick enough to ask for after every batch.
   virtual std::size_t allocated_bytes() const = 0;
+  /// Lets a long sum wrap around instead, as it does in Druid's queries.
+  virtual void allow_overflow() {}
 };
 
 /// An entry of a metricsSpec or of a query's aggregations. Immutable and thread-safe.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "column/batch.h"
@@ -24,5 +26,17 @@ ColumnPtr to_numbers(const ColumnPtr& field, std::string_view name, NumberUse us
 /// An input field as a StringColumn, with numbers, booleans and objects spelled as Java does. Arrays make it
 /// multi-value, with their items in the given order. Where values repeat, so do ids.
 ColumnPtr to_strings(const ColumnPtr& field);
+
+/// As Java prints it: true, 1.0E7, [a, null], {key=1}. Bytes give Base64.
+std::string java_text(const Value& value);
+
+/// Digits with an optional sign, and nothing around them.
+std::optional<std::int64_t> parse_long(std::string_view text);
+/// Also a decimal such as 3.0 or 1e3, if it is exactly a long.
+std::optional<std::int64_t> parse_exact_long(std::string_view text);
+/// Java's syntax, with nothing around it.
+std::optional<double> parse_double(std::string_view text);
+/// As Java casts: toward zero, NaN to 0, and to the nearest long if beyond them all.
+std::int64_t truncate_to_long(double number);
 
 }  // namespace ovate
