@@ -30,7 +30,6 @@ class Granularity {
   /// The zone in which Druid prints the times of its buckets.
   TimeZone zone() const;
   Interval bucket(Instant time) const;
-  /// bucket(time).start, but quicker.
   Instant bucket_start(Instant time) const;
   /// Whether both ends of the interval are ends of buckets.
   bool is_aligned(Interval interval) const;

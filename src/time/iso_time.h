@@ -12,7 +12,7 @@ namespace ovate {
 enum class IsoDialect : std::uint8_t {
   /// The format `iso`, intervals, and times in specs.
   Strict,
-  /// The format `auto` and timestamp_parse: a space may stand for the T, and come before the offset.
+  /// The format `auto` and timestamp_parse: a space may stand for the T.
   AllowSpace,
 };
 

@@ -1,0 +1,57 @@
+#include "time/interval.h"
+
+#include <charconv>
+#include <ctime>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "time/iso_time.h"
+#include "time/period.h"
+
+namespace ovate {
+
+Instant now() {
+  timespec time{};
+  clock_gettime(CLOCK_REALTIME, &time);
+  return time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
+}
+
+std::string format_instant(Instant time) { return format_instant(time, TimeZone()); }
+
+Instant parse_instant(std::string_view text) {
+  if (const auto time = parse_iso(text)) return *time;
+  Instant millis = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), millis);
+  if (error == std::errc() && end == text.end()) return millis;
+  refuse("{} is not an ISO 8601 time, such as 2024-01-02 or 2024-01-02T03:04:05Z", quoted_excerpt(text));
+}
+
+std::string format_interval(Interval interval) {
+  return format_instant(interval.start) + "/" + format_instant(interval.end);
+}
+
+Interval parse_interval(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  const std::string_view left = text.substr(0, slash);
+  const std::string_view right = slash == std::string_view::npos ? "" : text.substr(slash + 1);
+  auto start = parse_iso(left);
+  auto end = parse_iso(right);
+  if (const auto period = Period::try_parse(right); period && start) end = period->add_to(*start);
+  if (const auto period = Period::try_parse(left); period && end) start = period->add_to(*end, -1);
+  if (!start || !end) refuse("{} is not an ISO 8601 interval, such as 2024-01-01/2024-02-01", quoted_excerpt(text));
+  if (*end < *start) refuse("the interval {} ends before it starts", quoted_excerpt(text));
+  return {*start, *end};
+}
+
+std::vector<Interval> condense(std::vector<Interval> intervals) {
+  std::erase_if(intervals, [](Interval interval) { return interval.empty(); });
+  std::ranges::sort(intervals);
+  std::vector<Interval> condensed;
+  for (const Interval interval : intervals) {
+    if (condensed.empty() || condensed.back().end < interval.start) condensed.push_back(interval);
+    condensed.back().end = std::max(condensed.back().end, interval.end);
+  }
+  return condensed;
+}
+
+}  // namespace ovate

@@ -1,0 +1,173 @@
+#include "time/time_parser.h"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/strings.h"
+#include "time/calendar.h"
+#include "time/iso_time.h"
+#include "time/time_pattern.h"
+
+namespace ovate {
+
+namespace {
+
+enum class Kind : std::uint8_t { Auto, Iso, Millis, Posix, Micro, Nano, Ruby, Pattern };
+constexpr auto kKindNames =
+    std::to_array<std::string_view>({"auto", "iso", "millis", "posix", "micro", "nano", "ruby"});
+
+/// What explain_failure may suggest.
+constexpr auto kCommonFormats = std::to_array<std::string_view>({"auto",
+                                                                 "yyyyMMdd",
+                                                                 "yyyyMMddHH",
+                                                                 "yyyyMMddHHmmss",
+                                                                 "posix",
+                                                                 "ruby",
+                                                                 "micro",
+                                                                 "nano",
+                                                                 "yyyy-MM-dd HH:mm:ss Z",
+                                                                 "yyyy-MM-dd HH:mm:ss z",
+                                                                 "yyyy-MM-dd HH:mm:ss ZZZ",
+                                                                 "yyyy/MM/dd",
+                                                                 "yyyy/MM/dd HH:mm:ss",
+                                                                 "MM/dd/yyyy",
+                                                                 "dd/MM/yyyy",
+                                                                 "MM/dd/yyyy HH:mm",
+                                                                 "dd/MM/yyyy HH:mm",
+                                                                 "MM/dd/yyyy HH:mm:ss",
+                                                                 "dd/MM/yyyy HH:mm:ss",
+                                                                 "dd.MM.yyyy",
+                                                                 "dd.MM.yyyy HH:mm:ss",
+                                                                 "dd/MMM/yyyy:HH:mm:ss Z",
+                                                                 "EEE, dd MMM yyyy HH:mm:ss z"});
+
+std::optional<Instant> if_storable(std::optional<Instant> time) {
+  return time && kEternity.contains(*time) ? time : std::nullopt;
+}
+
+std::string_view without_quotes(std::string_view text) {
+  text = trim(text);
+  return text.size() >= 2 && text.front() == '"' && text.back() == '"' ? trim(text.substr(1, text.size() - 2)) : text;
+}
+
+template <class Number>
+std::optional<Number> whole_text_as(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+std::optional<std::int64_t> truncated(double number) {
+  return std::abs(number) < 0x1p63 ? std::optional(static_cast<std::int64_t>(number)) : std::nullopt;
+}
+
+/// Eight to ten digits are a date or seconds, and sixteen are micro- or nanoseconds.
+bool is_hardly_millis(std::int64_t number) {
+  return (number >= 10'000'000 && number < 10'000'000'000) || number >= 1'000'000'000'000'000;
+}
+
+/// Druid drops a zone's name from the end, and reads the rest as UTC. That is taken only where it changes nothing.
+std::optional<Instant> parse_before_zone_name(std::string_view text) {
+  const std::size_t space = text.rfind(' ');
+  if (space == std::string_view::npos || space + 1 == text.size() || text[space + 1] < 'A') return std::nullopt;
+  const auto time = parse_iso(text.substr(0, space), IsoDialect::AllowSpace);
+  const auto zone = time ? TimeZone::find(text.substr(space + 1)) : std::nullopt;
+  return zone && parse_iso(text.substr(0, space), IsoDialect::AllowSpace, *zone) == time ? time : std::nullopt;
+}
+
+}  // namespace
+
+struct TimeParser::Rule {
+  std::string format;
+  Kind kind = Kind::Pattern;
+  std::optional<TimePattern> pattern;
+
+  std::optional<Instant> from_long(std::int64_t number) const {
+    switch (kind) {
+      case Kind::Millis:
+        return number;
+      case Kind::Micro:
+        return number / 1000;
+      case Kind::Nano:
+        return number / 1'000'000;
+      case Kind::Posix:
+      case Kind::Ruby:
+        return __builtin_mul_overflow(number, 1000, &number) ? std::nullopt : std::optional(number);
+      default:
+        return is_hardly_millis(number) ? std::nullopt : std::optional(number);
+    }
+  }
+
+  std::optional<Instant> from_double(double number) const {
+    if (kind == Kind::Ruby) return truncated(number * 1000);
+    const auto whole = truncated(number);
+    return whole ? from_long(*whole) : std::nullopt;
+  }
+
+  std::optional<Instant> from_text(std::string_view text) const {
+    if (pattern) return pattern->parse(text);
+    if (kind == Kind::Ruby || (kind == Kind::Posix && text.find('.') != std::string_view::npos)) {
+      const auto seconds = whole_text_as<double>(text);
+      return seconds ? truncated(*seconds * 1000) : std::nullopt;
+    }
+    const auto number = whole_text_as<std::int64_t>(text);
+    if (number && !(kind == Kind::Iso && text.size() <= 4)) return from_long(*number);
+    if (kind == Kind::Iso) return parse_iso(text);
+    if (kind != Kind::Auto) return std::nullopt;
+    const auto time = parse_iso(text, IsoDialect::AllowSpace);
+    return time ? time : parse_before_zone_name(text);
+  }
+};
+
+TimeParser::TimeParser(std::string_view format) {
+  Rule rule{.format = std::string(format)};
+  rule.kind = static_cast<Kind>(std::ranges::find(kKindNames, lower_ascii(format)) - kKindNames.begin());
+  if (rule.kind == Kind::Pattern) rule.pattern.emplace(format);
+  rule_ = std::make_shared<const Rule>(std::move(rule));
+}
+
+const std::string& TimeParser::format() const { return rule_->format; }
+
+std::optional<Instant> TimeParser::parse(std::string_view text) const {
+  if (rule_->kind <= Kind::Iso && text.size() >= 10 && text[4] == '-') {
+    const auto time = parse_iso(text, rule_->kind == Kind::Auto ? IsoDialect::AllowSpace : IsoDialect::Strict);
+    if (time) return time;
+  }
+  return if_storable(rule_->from_text(without_quotes(text)));
+}
+
+std::optional<Instant> TimeParser::parse(std::int64_t number) const {
+  if (rule_->pattern || rule_->kind == Kind::Iso) return parse(number_text(number));
+  return if_storable(rule_->from_long(number));
+}
+
+std::optional<Instant> TimeParser::parse(double number) const {
+  if (rule_->pattern || rule_->kind == Kind::Iso) return parse(number_text(number));
+  return if_storable(rule_->from_double(number));
+}
+
+std::string TimeParser::explain_failure(std::string_view value) const {
+  constexpr Interval kLikely{0, days_since_epoch(2100, 1, 1) * kMillisPerDay};
+  static const std::vector<TimeParser> parsers(kCommonFormats.begin(), kCommonFormats.end());
+  const auto number = whole_text_as<std::int64_t>(without_quotes(value));
+  std::vector<std::string> fitting;
+  for (const TimeParser& parser : parsers) {
+    const auto time = parser.parse(value);
+    const Kind kind = parser.rule_->kind;
+    // Any number fits these, but then lands in January 1970.
+    const bool is_noise = (kind == Kind::Micro || kind == Kind::Nano) && time < 365 * kMillisPerDay;
+    if (time && kLikely.contains(*time) && !is_noise && kind != (number ? Kind::Ruby : Kind::Posix)) {
+      fitting.push_back(text("{} gives {}", quoted_excerpt(parser.format()), format_instant(*time)));
+    }
+  }
+  const bool is_doubtful = rule_->kind <= Kind::Iso && number && is_hardly_millis(*number);
+  const std::string problem = is_doubtful
+                                  ? text("is hardly milliseconds, as the time format {} would take it", format())
+                                  : text("does not fit the time format {}", quoted_excerpt(format()));
+  return fitting.empty() ? problem : text("{}; the format {}", problem, join(fitting, ", and "));
+}
+
+}  // namespace ovate
