@@ -16,7 +16,7 @@ namespace ovate {
 struct SourcePolicy {
   /// If set, a local file must lie under one of these once links are resolved.
   std::optional<std::vector<std::string>> readable_folders;
-  /// If set, the only hosts that a spec may name or be redirected to, each as HOST, HOST:PORT or *.DOMAIN. A store's
+  /// If set, the only hosts that a spec may fetch from or be redirected to, each as HOST, HOST:PORT or *.DOMAIN. An
   /// endpoint that comes from this process's environment needs no entry.
   std::optional<std::vector<std::string>> allowed_hosts;
   /// Whether a spec with no credentials may use this process's own.
@@ -39,6 +39,6 @@ struct SourceFile {
 /// The files of a source: those named, in the given order, and those found, sorted by name. Of the latter, empty files,
 /// markers and checksums (_SUCCESS, .part-0.crc) are left out. Throws Error if a named file is missing or if there are
 /// none at all, and BadRequest for what the policy forbids.
-std::vector<SourceFile> list_files(const FileSource& source, const SourcePolicy& policy, const Job& job);
+std::vector<SourceFile> list_files(const FileSource& source, const SourcePolicy& policy, Job& job);
 
 }  // namespace ovate

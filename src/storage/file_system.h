@@ -52,7 +52,9 @@ class FileSystem {
 
   /// The files at any depth under a folder, sorted by URI; none if it is missing. In an object store, every key that
   /// starts with the prefix, so end it with a slash to mean a folder.
-  virtual std::vector<FileInfo> list(const std::string& prefix, const Job& job) const = 0;
+  std::vector<FileInfo> list(const std::string& prefix, const Job& job) const;
+  /// Every file whose URI starts with `start`, which may end in the middle of a name. In any order.
+  virtual std::vector<FileInfo> list_starting_with(const std::string& start, const Job& job) const = 0;
   /// Nothing if there is no such file, or if it is a folder.
   virtual std::optional<FileInfo> find(const std::string& uri, const Job& job) const = 0;
   /// `size`, where it is known from a listing, saves a request.

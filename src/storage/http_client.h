@@ -45,6 +45,8 @@ struct HttpRequest {
   /// Must outlive the call.
   std::string_view body;
   HttpCredentials credentials;
+  /// For a POST that is harmless to send twice, such as a query. Any other POST takes a new connection.
+  bool may_repeat = false;
   /// Asks for a compressed reply, and inflates it.
   bool accept_compressed = false;
   /// A PEM file of authorities to trust in place of the system's. Certificates are always verified.

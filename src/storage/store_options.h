@@ -39,7 +39,7 @@ struct StoreOptions {
 
   /// Whether this process's own credentials may be used where none are given. Otherwise access is anonymous.
   bool use_ambient_credentials = true;
-  /// Sees each HTTP or WebHDFS URL before it is fetched, redirects included, and may throw.
+  /// Sees each URL, redirect, proxy and endpoint before it is used, but for those from the environment. May throw.
   std::function<void(const std::string& url)> check_url;
 };
 

@@ -1,0 +1,201 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <set>
+#include <utility>
+
+#include "base/strings.h"
+#include "storage/stores.h"
+
+namespace ovate {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string path_of(const std::string& uri) {
+  if (uri.find('\0') != std::string::npos) refuse("the path {} holds a NUL character", quoted_excerpt(uri));
+  return Uri::parse(uri).path;
+}
+
+class Descriptor {
+ public:
+  Descriptor(const std::string& path, int flags, std::string_view verb, std::string_view shown_path)
+      : number_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+    if (number_ < 0) fail_with_errno(verb, shown_path);
+  }
+  Descriptor(const Descriptor&) = delete;
+  ~Descriptor() { ::close(number_); }
+
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+class LocalReader : public ReadableFile {
+ public:
+  // O_NONBLOCK keeps a named pipe from holding up the call that refuses it.
+  explicit LocalReader(std::string path) : path_(std::move(path)), file_(path_, O_RDONLY | O_NONBLOCK, "read", path_) {
+    struct stat status{};
+    if (::fstat(file_.get(), &status) != 0) fail_with_errno("read", path_);
+    if (!S_ISREG(status.st_mode)) fail("cannot read {}: it is not a regular file", path_);
+    size_ = static_cast<std::uint64_t>(status.st_size);
+  }
+
+  std::uint64_t size() const override { return size_; }
+
+  std::size_t read_at(std::uint64_t offset, std::span<char> out) const override {
+    const std::size_t wanted = std::min<std::uint64_t>(out.size(), size_ - std::min(offset, size_));
+    for (std::size_t done = 0; done < wanted;) {
+      const ssize_t count = ::pread(file_.get(), out.data() + done, wanted - done, static_cast<off_t>(offset + done));
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) fail_with_errno("read", path_);
+      if (count == 0) fail("cannot read {}: it became shorter while it was being read", path_);
+      done += static_cast<std::size_t>(count);
+    }
+    return wanted;
+  }
+
+ private:
+  std::string path_;
+  Descriptor file_;
+  std::uint64_t size_ = 0;
+};
+
+void sync_folder(const fs::path& folder) {
+  const Descriptor descriptor(folder, O_RDONLY | O_DIRECTORY, "sync", folder.native());
+  // Some network file systems cannot sync a folder.
+  if (::fsync(descriptor.get()) != 0 && errno != EINVAL) fail_with_errno("sync", folder.native());
+}
+
+void make_folders(const fs::path& folder) {
+  if (::access(folder.c_str(), F_OK) == 0) return;
+  if (folder.has_relative_path()) make_folders(folder.parent_path());
+  if (::mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) fail_with_errno("create", folder.native());
+  sync_folder(folder.parent_path());
+}
+
+class LocalWriter : public WritableFile {
+ public:
+  explicit LocalWriter(fs::path path)
+      : path_(std::move(path)),
+        draft_(path_.parent_path() / text(".ovate-{}.tmp", random_hex(16))),
+        file_(draft_, O_WRONLY | O_CREAT | O_EXCL, "write", path_.native()) {
+    // Replacing a private file must not show it to others.
+    if (struct stat old{}; ::stat(path_.c_str(), &old) == 0) ::fchmod(file_.get(), old.st_mode & 0777);
+  }
+  ~LocalWriter() override { ::unlink(draft_.c_str()); }
+
+  void write(std::string_view bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t count = ::write(file_.get(), bytes.data(), bytes.size());
+      if (count < 0 && errno == EINTR) continue;
+      if (count < 0) fail_with_errno("write", path_.native());
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+    }
+  }
+
+  void commit() override {
+    if (::fsync(file_.get()) != 0 || ::rename(draft_.c_str(), path_.c_str()) != 0) {
+      fail_with_errno("write", path_.native());
+    }
+    sync_folder(path_.parent_path());
+  }
+
+ private:
+  fs::path path_;
+  fs::path draft_;
+  Descriptor file_;
+};
+
+/// Follows links, and lists each folder once however many lead to it.
+class FolderWalk {
+ public:
+  explicit FolderWalk(const Job& job) : job_(job) {}
+
+  /// `folder` is empty or ends with a slash.
+  void visit(const std::string& folder, std::string_view name_start) {
+    const std::string path = folder.empty() ? "." : folder;
+    struct stat status{};
+    if (::stat(path.c_str(), &status) == 0 && !visited_.emplace(status.st_dev, status.st_ino).second) return;
+    std::error_code error;
+    for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
+      const std::string name = entry->path().filename();
+      if (name.starts_with(name_start)) visit_entry(folder + name);
+    }
+    if (error && error != std::errc::no_such_file_or_directory && error != std::errc::not_a_directory) {
+      fail("cannot list {}: {}", folder, error.message());
+    }
+  }
+
+  std::vector<FileInfo> files;
+
+ private:
+  void visit_entry(const std::string& path) {
+    job_.check_cancelled();
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0) {
+      if (errno == ENOENT || errno == ELOOP) return;
+      fail_with_errno("read", path);
+    }
+    if (S_ISREG(status.st_mode)) files.push_back({path, static_cast<std::uint64_t>(status.st_size)});
+    if (S_ISDIR(status.st_mode)) visit(path + '/', "");
+  }
+
+  const Job& job_;
+  std::set<std::pair<dev_t, ino_t>> visited_;
+};
+
+class LocalFiles : public FileSystem {
+ public:
+  std::vector<FileInfo> list_starting_with(const std::string& start, const Job& job) const override {
+    const std::string path = path_of(start);
+    const std::size_t name_offset = path.rfind('/') + 1;
+    FolderWalk walk(job);
+    walk.visit(path.substr(0, name_offset), path.substr(name_offset));
+    return std::move(walk.files);
+  }
+
+  std::optional<FileInfo> find(const std::string& uri, const Job& /*job*/) const override {
+    const std::string path = path_of(uri);
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0) {
+      if (errno == ENOENT || errno == ENOTDIR) return std::nullopt;
+      fail_with_errno("read", path);
+    }
+    if (S_ISDIR(status.st_mode)) return std::nullopt;
+    if (!S_ISREG(status.st_mode)) fail("cannot read {}: it is a pipe or a device; save its bytes to a file", path);
+    return FileInfo{path, static_cast<std::uint64_t>(status.st_size)};
+  }
+
+  std::unique_ptr<ReadableFile> open(const std::string& uri, const Job& /*job*/,
+                                     std::optional<std::uint64_t> /*size*/) const override {
+    return std::make_unique<LocalReader>(path_of(uri));
+  }
+
+  std::unique_ptr<WritableFile> create(const std::string& uri, const Job& /*job*/) const override {
+    std::error_code error;
+    const fs::path path = fs::weakly_canonical(fs::absolute(path_of(uri), error), error);
+    if (error) fail("cannot write {}: {}", uri, error.message());
+    if (const fs::file_status old = fs::status(path, error); fs::exists(old) && !fs::is_regular_file(old)) {
+      fail("cannot write {}: it is not a regular file", uri);
+    }
+    make_folders(path.parent_path());
+    return std::make_unique<LocalWriter>(path);
+  }
+
+  void remove(const std::string& uri, const Job& /*job*/) const override {
+    const std::string path = path_of(uri);
+    if (::unlink(path.c_str()) != 0 && errno != ENOENT) fail_with_errno("remove", path);
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const FileSystem> local_file_system() { return std::make_shared<LocalFiles>(); }
+
+}  // namespace ovate
