@@ -1,6 +1,6 @@
 #include "column/column.h"
 
-#include <numeric>
+#include "column/gather.h"
 
 namespace ovate {
 namespace {
@@ -14,14 +14,6 @@ Value strings_at(const StringColumn& column, std::size_t row) {
   items.reserve(ids.size());
   for (const std::uint32_t id : ids) items.push_back(string_value(column.table->entries[id]));
   return items;
-}
-
-template <class T>
-Buffer<T> gather(const Buffer<T>& values, std::span<const std::uint32_t> rows) {
-  if (values.empty()) return {};
-  Buffer<T> gathered(rows.size());
-  std::ranges::transform(rows, gathered.begin(), [from = values.data()](std::uint32_t row) { return from[row]; });
-  return gathered;
 }
 
 StringColumn take_strings(const StringColumn& column, std::span<const std::uint32_t> rows) {
@@ -60,8 +52,7 @@ StringColumn strings_of(const std::vector<Value>& values) {
 }  // namespace
 
 StringColumn StringColumn::of_entries(std::shared_ptr<const StringTable> table) {
-  Buffer<std::uint32_t> ids(table->entries.size());
-  std::iota(ids.begin(), ids.end(), 0);
+  Buffer<std::uint32_t> ids = row_numbers(table->entries.size());
   return {std::move(table), std::move(ids)};
 }
 

@@ -52,6 +52,8 @@ struct StringTable {
   bool sorted = false;
   /// 16 bytes may be read past the end of any entry, as they may in a Buffer or an Arena.
   bool padded = false;
+  /// The entries are fields of a delimited file, where an empty one in a numeric column is null.
+  bool untyped = false;
   /// Between them, these keep the entries' bytes alive.
   Arena arena;
   std::shared_ptr<const void> owner;

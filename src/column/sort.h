@@ -29,6 +29,10 @@ Ranking<double> rank_numbers(std::span<const double> numbers);
 /// The same rows over a sorted table that holds just the strings in use.
 StringColumn with_sorted_table(StringColumn column);
 
+/// There must be numbers.
+std::pair<std::int64_t, std::int64_t> least_and_greatest(std::span<const std::int64_t> numbers);
+std::pair<std::uint32_t, std::uint32_t> least_and_greatest(std::span<const std::uint32_t> numbers);
+
 /// Sorts ascending with the processor's vector instructions.
 void sort_keys(std::span<std::uint64_t> keys);
 

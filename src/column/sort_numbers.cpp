@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/vectorized.h"
 #include "column/sort.h"
 
 namespace ovate {
@@ -90,19 +91,34 @@ std::optional<LongRanking> rank_repeated(std::span<const std::int64_t> numbers, 
   return ranking;
 }
 
+/// Unlike std::minmax_element, this loop becomes vector code.
+template <class T>
+[[gnu::always_inline]] inline std::pair<T, T> bounds(std::span<const T> numbers) {
+  T least = numbers[0];
+  T greatest = numbers[0];
+  for (const T number : numbers) {
+    least = std::min(least, number);
+    greatest = std::max(greatest, number);
+  }
+  return {least, greatest};
+}
+
 }  // namespace
+
+OVATE_VECTORIZED std::pair<std::int64_t, std::int64_t> least_and_greatest(std::span<const std::int64_t> numbers) {
+  return bounds(numbers);
+}
+
+OVATE_VECTORIZED std::pair<std::uint32_t, std::uint32_t> least_and_greatest(std::span<const std::uint32_t> numbers) {
+  return bounds(numbers);
+}
 
 void sort_keys(std::span<std::uint64_t> keys) { hwy::VQSort(keys.data(), keys.size(), hwy::SortAscending()); }
 
 Ranking<std::int64_t> rank_numbers(std::span<const std::int64_t> numbers) {
   constexpr std::size_t kWorthHashing = 8192;
   if (numbers.empty()) return {};
-  std::int64_t least = numbers[0];
-  std::int64_t greatest = numbers[0];
-  for (const std::int64_t number : numbers) {
-    least = std::min(least, number);
-    greatest = std::max(greatest, number);
-  }
+  const auto [least, greatest] = least_and_greatest(numbers);
   if (distance(least, greatest) < 2 * numbers.size()) return rank_dense(numbers, least, distance(least, greatest));
   if (numbers.size() >= kWorthHashing) {
     if (auto ranking = rank_repeated(numbers, least)) return std::move(*ranking);

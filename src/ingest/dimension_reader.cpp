@@ -1,0 +1,144 @@
+#include "ingest/dimension_reader.h"
+
+#include "base/strings.h"
+#include "ingest/tagged_text.h"
+
+namespace ovate {
+namespace {
+
+using Kind = ColumnType::Kind;
+
+/// A column whose row r is the text that `write(r, out)` appends, or null where it returns false.
+template <class Write>
+ColumnPtr texts_of_rows(std::size_t rows, StagedColumn& column, const Write& write) {
+  auto table =
+      std::make_shared<StringTable>(StringTable{.entries = Buffer<std::string_view>(rows, {}), .padded = true});
+  std::string text;
+  bool any_tagged = false;
+  for (std::size_t row = 0; row < rows; ++row) {
+    text.clear();
+    if (write(row, text)) table->entries[row] = table->arena.copy(text);
+    any_tagged |= is_tagged(text);
+  }
+  if (any_tagged) column.has_tagged_texts = true;
+  return share(StringColumn::of_entries(std::move(table)));
+}
+
+/// Each list in the order that the dimension asks for. A list of one is that one, and an empty list is null.
+ColumnPtr lists_as_texts(const StringColumn& lists, StagedColumn& column) {
+  const auto precedes = [](std::string_view left, std::string_view right) {
+    return !is_null(right) && (is_null(left) || compare_as_java(left, right) < 0);
+  };
+  const auto same = [](std::string_view left, std::string_view right) {
+    return left == right && is_null(left) == is_null(right);
+  };
+  const MultiValueHandling handling = column.spec.multi_value_handling;
+  std::vector<std::string_view> items;
+  return texts_of_rows(lists.rows(), column, [&](std::size_t row, std::string& out) {
+    items.clear();
+    for (const std::uint32_t id : lists.ids_of(row)) items.push_back(lists.table->entries[id]);
+    if (handling != MultiValueHandling::Array) std::ranges::sort(items, precedes);
+    if (handling == MultiValueHandling::SortedSet) items.erase(std::ranges::unique(items, same).begin(), items.end());
+    if (items.size() > 1) append_list_as_text(out, items);
+    if (items.size() == 1) out += items[0];
+    return items.size() > 1 || (items.size() == 1 && !is_null(items[0]));
+  });
+}
+
+ColumnPtr values_as_texts(const Column& field, StagedColumn& column) {
+  const auto* mixed = std::get_if<ValueColumn>(&field);
+  return texts_of_rows(row_count(field), column, [&](std::size_t row, std::string& out) {
+    const Value made = mixed != nullptr ? Value() : value_at(field, row);
+    const Value& value = mixed != nullptr ? mixed->values[row] : made;
+    if (value.is_bool()) append_as_text(out, std::int64_t{value.as_bool()});
+    if (!value.is_bool() && !value.is_null()) append_as_text(out, value);
+    return !value.is_null();
+  });
+}
+
+ColumnPtr to_scalars(const ColumnPtr& field, Kind kind, std::string_view name, ConversionReport& report) {
+  if (kind == Kind::Long) return to_numbers<std::int64_t>(field, name, NumberUse::Dimension, report);
+  if (kind == Kind::Float) return to_numbers<float>(field, name, NumberUse::Dimension, report);
+  if (kind == Kind::Double) return to_numbers<double>(field, name, NumberUse::Dimension, report);
+  return to_strings(field);
+}
+
+/// Every row as an array of one type. A scalar becomes an array of one.
+ColumnPtr to_arrays(const Column& field, Kind array_kind, std::string_view name, ConversionReport& report) {
+  ValueColumn arrays{std::vector<Value>(row_count(field))};
+  std::vector<Value> items;
+  std::vector<std::uint32_t> row_of_item;
+  for (std::uint32_t row = 0; row < arrays.values.size(); ++row) {
+    Value value = value_at(field, row);
+    if (value.is_null()) continue;
+    if (!value.is_array()) value = Value::array({value});
+    arrays.values[row] = Value::array();
+    for (Value& item : value.as_array()) items.push_back(std::move(item));
+    row_of_item.resize(items.size(), row);
+  }
+  const Kind kind = array_kind == Kind::LongArray     ? Kind::Long
+                    : array_kind == Kind::DoubleArray ? Kind::Double
+                                                      : Kind::String;
+  const std::size_t reported_before = report.bad_values.size();
+  const ColumnPtr cast = to_scalars(share(column_of(std::move(items))), kind, name, report);
+  for (BadValue& bad : std::span(report.bad_values).subspan(reported_before)) bad.row = row_of_item[bad.row];
+  for (std::size_t i = 0; i < row_of_item.size(); ++i) arrays.values[row_of_item[i]].push_back(value_at(*cast, i));
+  return share(std::move(arrays));
+}
+
+/// An automatic string column holds one value a row, so a longer list is a bad value.
+ColumnPtr without_lists(const ColumnPtr& field, std::string_view name, ConversionReport& report) {
+  const auto* strings = std::get_if<StringColumn>(field.get());
+  if (strings == nullptr || !strings->is_multi_value()) return field;
+  std::vector<Value> values(strings->rows());
+  for (std::uint32_t row = 0; row < values.size(); ++row) {
+    values[row] = value_at(*field, row);
+    if (!values[row].is_array()) continue;
+    report.bad_values.push_back({row, std::string(name), std::exchange(values[row], {}), "is a list, not one string"});
+  }
+  return share(column_of(std::move(values)));
+}
+
+ColumnPtr cast_as_declared(const ColumnPtr& field, const DimensionSpec& spec, ConversionReport& report) {
+  if (!spec.type || spec.type->kind >= Kind::Json || std::holds_alternative<NullColumn>(*field)) return field;
+  if (spec.type->is_array()) return to_arrays(*field, spec.type->kind, spec.name, report);
+  const ColumnPtr cast = to_scalars(field, spec.type->kind, spec.name, report);
+  return spec.automatic ? without_lists(cast, spec.name, report) : cast;
+}
+
+}  // namespace
+
+Cells& DimensionReader::read(const ColumnPtr& field, ConversionReport& report) {
+  const ColumnPtr cast = cast_as_declared(field, column_.spec, report);
+  const auto* strings = std::get_if<StringColumn>(cast.get());
+  if (strings != nullptr && !strings->is_multi_value()) {
+    read_strings(cast);
+  } else if (strings != nullptr && !column_.spec.automatic) {
+    read_strings(lists_as_texts(*strings, column_));
+  } else if (strings != nullptr || std::holds_alternative<ValueColumn>(*cast)) {
+    read_strings(values_as_texts(*cast, column_));
+  } else {
+    cells_ = cells_of(*cast);
+  }
+  return cells_;
+}
+
+void DimensionReader::read_strings(ColumnPtr field) {
+  const auto& strings = std::get<StringColumn>(*field);
+  cells_.clear();
+  cells_.rows = strings.rows();
+  const auto intern = [&](std::span<const std::string_view> texts, std::uint32_t* ids) {
+    return column_.dictionary.intern(texts, strings.table->padded, cells_.rows, ids);
+  };
+  if (dictionary_ids_.map(strings, cells_.ids.extend(cells_.rows), intern)) {
+    cells_.kind = CellKind::Id;
+    return;
+  }
+  cells_.kind = CellKind::Text;
+  cells_.ids.clear();
+  std::ranges::transform(strings.ids, cells_.texts.extend(cells_.rows),
+                         [&](std::uint32_t id) { return strings.table->entries[id]; });
+  strings_ = std::move(field);
+}
+
+}  // namespace ovate

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "column/convert.h"
+#include "ingest/cells.h"
+#include "ingest/entry_cache.h"
+#include "ingest/staged_columns.h"
+
+namespace ovate {
+
+/// Turns an input field into the cells of one dimension, a batch at a time. For one thread.
+class DimensionReader {
+ public:
+  explicit DimensionReader(StagedColumn& column) : column_(column) {}
+
+  /// The cells may point into `field`, and are valid until the next call.
+  Cells& read(const ColumnPtr& field, ConversionReport& report);
+  Cells& nulls(std::size_t rows) { return cells_ = {.rows = rows}; }
+  StagedColumn& column() const { return column_; }
+
+ private:
+  void read_strings(ColumnPtr field);
+
+  StagedColumn& column_;
+  Cells cells_;
+  /// Keeps alive the strings that the cells point to.
+  ColumnPtr strings_;
+  EntryCache<std::uint32_t, std::uint32_t(-1)> dictionary_ids_;
+};
+
+}  // namespace ovate

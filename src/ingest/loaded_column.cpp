@@ -1,0 +1,129 @@
+#include "ingest/loaded_column.h"
+
+#include "column/gather.h"
+#include "column/sort.h"
+#include "ingest/tagged_text.h"
+
+namespace ovate {
+namespace {
+
+StringColumn as_sorted_strings(Cells cells, const SharedDictionary& dictionary) {
+  if (cells.kind == CellKind::Id) {
+    const std::uint32_t* ranks = dictionary.ranks().data();
+    for (std::uint32_t& id : cells.ids) id = ranks[id];
+    return {dictionary.sorted_table(), std::move(cells.ids)};
+  }
+  Ranking<std::string_view> ranking = rank_strings(cells.texts, true);
+  return {std::make_shared<StringTable>(StringTable{
+              .entries = std::move(ranking.distinct), .sorted = true, .padded = true, .arena = std::move(cells.arena)}),
+          std::move(ranking.ranks)};
+}
+
+/// Ranks lists item by item, by spelling each id as four ASCII characters that sort as it does.
+Buffer<std::uint32_t> rank_lists(const StringColumn& lists) {
+  Buffer<char> spelled;
+  for (const std::uint32_t id : lists.ids) {
+    for (const int shift : {21, 14, 7, 0}) spelled.push_back(static_cast<char>(id >> shift & 0x7F));
+  }
+  Buffer<std::string_view> texts;
+  for (std::size_t row = 0; row < lists.rows(); ++row) {
+    texts.push_back({&spelled[4 * std::size_t{lists.offsets[row]}], 4 * lists.ids_of(row).size()});
+  }
+  return rank_strings(texts, true).ranks;
+}
+
+Buffer<std::uint32_t> inverse(const Buffer<std::uint32_t>& permutation) {
+  Buffer<std::uint32_t> inverted(permutation.size());
+  for (std::uint32_t i = 0; i < permutation.size(); ++i) inverted[permutation[i]] = i;
+  return inverted;
+}
+
+/// Druid's order of automatic values: null, strings, numbers by value, and then the rest.
+std::pair<int, std::int64_t> place_among_kinds(std::string_view text) {
+  constexpr std::size_t kBytesOfANumber = 10;
+  if (!is_tagged(text)) return {0, 0};
+  const Value value = text.size() == kBytesOfANumber ? value_of_text(text) : Value();
+  return value.is_number() ? std::pair{1, ordered_bits(value.as_double())} : std::pair{2, std::int64_t{0}};
+}
+
+template <class T>
+NumberColumn<T> take_doubles(const Cells& cells, std::span<const std::uint32_t> rows) {
+  NumberColumn<T> numbers{Buffer<T>(rows.size()), gather(cells.nulls, rows)};
+  std::ranges::transform(rows, numbers.values.begin(), [words = cells.words.data()](std::uint32_t row) {
+    return static_cast<T>(from_ordered_bits(words[row]));
+  });
+  return numbers;
+}
+
+}  // namespace
+
+LoadedColumn::LoadedColumn(Cells cells, const StagedColumn& column) : column_(column) {
+  if (column.aggregator || cells.holds_words() || cells.kind == CellKind::Null) {
+    cells_ = std::move(cells);
+    return;
+  }
+  cells_ = {.kind = CellKind::Id, .rows = cells.rows};
+  StringColumn texts = as_sorted_strings(std::move(cells), column.dictionary);
+  if (column.has_tagged_texts) texts = with_sorted_table(std::move(texts));
+  id_limit_ = texts.table->entries.size();
+  if (column.has_tagged_texts && std::ranges::any_of(texts.table->entries, is_tagged)) {
+    column.spec.automatic ? number_mixed_values(texts) : number_lists(texts);
+  } else {
+    table_ = texts.table;
+    cells_.ids = std::move(texts.ids);
+  }
+}
+
+void LoadedColumn::number_lists(const StringColumn& texts) {
+  auto items = std::make_shared<StringTable>(StringTable{.padded = true, .owner = texts.table});
+  Buffer<std::uint32_t> offsets = {0};
+  for (const std::string_view text : texts.table->entries) {
+    append_items_of_text(items->entries, text);
+    offsets.push_back(static_cast<std::uint32_t>(items->entries.size()));
+  }
+  StringColumn lists = StringColumn::of_entries(std::move(items));
+  lists.offsets = std::move(offsets);
+  lists = with_sorted_table(std::move(lists));
+  const Buffer<std::uint32_t> ranks = rank_lists(lists);
+  cells_.ids = gather(ranks, texts.ids);
+  lists_ = ovate::take(std::move(lists), inverse(ranks));
+}
+
+void LoadedColumn::number_mixed_values(const StringColumn& texts) {
+  const Buffer<std::string_view>& entries = texts.table->entries;
+  std::vector<std::pair<int, std::int64_t>> places;
+  for (const std::string_view text : entries) places.push_back(place_among_kinds(text));
+  Buffer<std::uint32_t> order = row_numbers(entries.size());
+  std::ranges::stable_sort(order, {}, [&](std::uint32_t entry) { return places[entry]; });
+  cells_.ids = gather(inverse(order), texts.ids);
+  table_ = std::make_shared<StringTable>(StringTable{.entries = gather(entries, order), .owner = texts.table});
+  is_mixed_ = true;
+}
+
+Column LoadedColumn::take(std::span<const std::uint32_t> rows) const {
+  std::vector<Value> values;
+  switch (cells_.kind) {
+    case CellKind::Null:
+      break;
+    case CellKind::Long:
+      return LongColumn{gather(cells_.words, rows), gather(cells_.nulls, rows)};
+    case CellKind::Double:
+      if (column_.spec.type == ColumnType{ColumnType::Kind::Float}) return take_doubles<float>(cells_, rows);
+      return take_doubles<double>(cells_, rows);
+    case CellKind::Id:
+      if (!table_) return ovate::take(lists_, gather(cells_.ids, rows));
+      if (!is_mixed_) return StringColumn{table_, gather(cells_.ids, rows)};
+      values.reserve(rows.size());
+      for (const std::uint32_t row : rows) values.push_back(value_of_text(table_->entries[cells_.ids[row]]));
+      return column_of(std::move(values));
+    case CellKind::Text:
+      values.reserve(rows.size());
+      for (const std::string_view bytes : gather(cells_.texts, rows)) {
+        values.push_back(is_null(bytes) ? Value() : Value::bytes(std::string(bytes)));
+      }
+      return ValueColumn{std::move(values)};
+  }
+  return NullColumn{rows.size()};
+}
+
+}  // namespace ovate
