@@ -48,7 +48,8 @@ class ColumnReader {
   /// type, any other as a ValueColumn. A column with only_nulls gives a NullColumn. The result may outlive the reader.
   /// Ranges that start and end at multiples of kAlignedRows are the quickest.
   virtual Column read(std::size_t begin, std::size_t end) const = 0;
-  /// What lies at `path` in each row, as JSON_QUERY gives it. A path that holds one scalar type reads as that type.
+  /// What lies at `path` in each row, as JSON_VALUE sees it: a scalar or an array of scalars, with booleans as longs,
+  /// and null for anything else. A path that holds one scalar type reads as that type.
   virtual Column read_path(const NestedPath& path, std::size_t begin, std::size_t end) const = 0;
 
   /// The sorted table that every StringColumn from read() shares, or nullptr if it gives none. It is loaded on first
@@ -76,7 +77,7 @@ struct SegmentFile {
 class SegmentReader {
  public:
   /// Maps the files of a directory. `name` stands for the segment in messages; the directory does if it is empty.
-  explicit SegmentReader(const std::string& directory, std::string name = "");
+  explicit SegmentReader(const std::string& directory, const std::string& name = "");
   SegmentReader(std::vector<SegmentFile> files, std::string name);
   ~SegmentReader();
 

@@ -45,6 +45,9 @@ struct SegmentSchema {
   bool rollup = false;
 };
 
+/// Druid addresses a file with a Java int.
+inline constexpr std::size_t kMaxSegmentFileBytes = 0x7FFFFFFF;
+
 /// A column does not fit Druid's 2 GB. Its rows need more segments.
 class ColumnTooLarge : public Error {
  public:
@@ -54,7 +57,8 @@ class ColumnTooLarge : public Error {
 /// Encodes columns into Druid's V9 format. Each goes to the files once it is encoded, so few are in memory at once.
 class SegmentWriter {
  public:
-  SegmentWriter(SegmentSchema schema, SegmentFiles& files);
+  /// No file, and so no column, grows beyond `max_file_bytes`. Throws BadRequest for a name that Druid cannot store.
+  SegmentWriter(SegmentSchema schema, SegmentFiles& files, std::size_t max_file_bytes = kMaxSegmentFileBytes);
   ~SegmentWriter();
 
   /// Writes one column of the schema, whose rows are in their final order. Thread-safe, in any order of columns.

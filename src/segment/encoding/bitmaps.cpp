@@ -1,0 +1,101 @@
+#include "segment/encoding/bitmaps.h"
+
+#include "segment/encoding/concise.h"
+#include "segment/encoding/roaring.h"
+
+namespace ovate::encoding {
+namespace {
+
+constexpr std::size_t kBitmapsPerCall = 8192;
+
+/// The rows of each id, ascending. Those of id i end at ends[i].
+struct Postings {
+  Buffer<std::uint32_t> rows;
+  Buffer<std::uint32_t> ends;
+
+  std::size_t start_of(std::size_t id) const { return id == 0 ? 0 : ends[id - 1]; }
+};
+
+/// A counting sort. `for_each(visit)` calls `visit(id, row)` by ascending row, and at most once for each pair.
+template <class ForEach>
+Postings sort_by_id(std::size_t cardinality, const ForEach& for_each) {
+  Postings postings{.ends = Buffer<std::uint32_t>(cardinality, 0)};
+  std::uint32_t* next = postings.ends.data();
+  for_each([next](std::uint32_t id, std::uint32_t) { ++next[id]; });
+  std::uint32_t total = 0;
+  for (std::uint32_t& count : postings.ends) total += std::exchange(count, total);
+  postings.rows.resize(total);
+  for_each([next, rows = postings.rows.data()](std::uint32_t id, std::uint32_t row) { rows[next[id]++] = row; });
+  return postings;
+}
+
+void append_bitmap(std::span<const std::uint32_t> rows, BitmapKind kind, Buffer<char>& out) {
+  if (!rows.empty()) kind == BitmapKind::Roaring ? append_roaring(rows, out) : append_concise(rows, out);
+}
+
+ByteWriter write_postings(const Postings& postings, BitmapKind kind) {
+  return write_indexed(
+      postings.ends.size(), kBitmapsPerCall, false, [&](std::size_t begin, std::size_t end, ItemWriter& out) {
+        out.reserve(end - begin,
+                    16 * (end - begin) +
+                        std::min<std::size_t>(10 * (postings.start_of(end) - postings.start_of(begin)), 4 << 20));
+        for (std::size_t id = begin; id < end; ++id) {
+          append_bitmap({postings.rows.data() + postings.start_of(id), postings.rows.data() + postings.ends[id]}, kind,
+                        out.begin_item());
+          out.end_item();
+        }
+      });
+}
+
+}  // namespace
+
+std::string_view bitmap_name(BitmapKind kind) { return kind == BitmapKind::Roaring ? "roaring" : "concise"; }
+
+Value bitmap_json(BitmapKind kind) { return Value::object({{"type", bitmap_name(kind)}}); }
+
+BitmapKind bitmap_of_json(const Value& json) {
+  if (json["type"] == "roaring") return BitmapKind::Roaring;
+  // Segments that name no kind are older than Roaring.
+  require(json.is_null() || json["type"] == "concise", "the kind of bitmap is unknown");
+  return BitmapKind::Concise;
+}
+
+ByteWriter write_bitmap_index(std::span<const std::uint32_t> ids, std::size_t cardinality, BitmapKind kind) {
+  const auto for_each = [ids](const auto& visit) {
+    for (std::size_t row = 0; row < ids.size(); ++row) visit(ids[row], row);
+  };
+  return write_postings(sort_by_id(cardinality, for_each), kind);
+}
+
+ByteWriter write_bitmap_index(std::span<const std::uint32_t> ids, std::span<const std::uint32_t> offsets,
+                              std::size_t cardinality, BitmapKind kind) {
+  const auto for_each = [&](const auto& visit) {
+    Buffer<std::uint32_t> last_row(cardinality, ~std::uint32_t{0});
+    for (std::uint32_t row = 0; row + 1 < offsets.size(); ++row) {
+      for (std::size_t i = offsets[row]; i < offsets[row + 1]; ++i)
+        if (std::exchange(last_row[ids[i]], row) != row) visit(ids[i], row);
+    }
+  };
+  return write_postings(sort_by_id(cardinality, for_each), kind);
+}
+
+ByteWriter write_null_bitmap(std::span<const std::uint8_t> nulls, BitmapKind kind) {
+  Buffer<std::uint32_t> rows(nulls.size());
+  std::size_t count = 0;
+  for (std::size_t row = 0; row < nulls.size(); ++row) {
+    rows[count] = row;
+    count += nulls[row] != 0 ? 1 : 0;
+  }
+  ByteWriter out;
+  if (count == 0) return out;
+  Buffer<char> bitmap;
+  append_bitmap({rows.data(), count}, kind, bitmap);
+  out.sized(bytes_of(bitmap));
+  return out;
+}
+
+void read_bitmap(std::string_view bitmap, BitmapKind kind, RowSet& rows) {
+  if (!bitmap.empty()) kind == BitmapKind::Roaring ? read_roaring(bitmap, rows) : read_concise(bitmap, rows);
+}
+
+}  // namespace ovate::encoding

@@ -1,0 +1,112 @@
+#include "segment/encoding/smoosh.h"
+
+#include <charconv>
+
+#include "base/strings.h"
+#include "segment/segment_reader.h"
+#include "segment/segment_writer.h"
+
+namespace ovate::encoding {
+namespace {
+
+constexpr std::size_t kSmallPieceBytes = 64 << 10;
+constexpr std::size_t kMaxPendingBytes = 1 << 20;
+
+std::string smoosh_name(std::size_t file) { return text("{:05}.smoosh", file); }
+
+std::size_t parse_size(std::string_view digits) {
+  std::size_t value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  require(error == std::errc() && end == digits.data() + digits.size(), "meta.smoosh holds a bad number");
+  return value;
+}
+
+}  // namespace
+
+void SmooshWriter::add(const std::string& name, const ByteWriter& part) {
+  const std::size_t size = part.size();
+  if (size > max_file_bytes_) {
+    throw ColumnTooLarge(text("column {} takes {} bytes in one segment, and Druid allows {}", quoted_excerpt(name),
+                              size, max_file_bytes_));
+  }
+  const std::lock_guard lock(mutex_);
+  if (file_bytes_ + size > max_file_bytes_) {
+    flush();
+    ++file_;
+    file_bytes_ = 0;
+  }
+  if (!places_.emplace(name, text("{},{},{}", file_, file_bytes_, file_bytes_ + size)).second)
+    fail("a column cannot be named {}: Druid's segments use that name for something else", quoted_excerpt(name));
+  file_bytes_ += size;
+  for (const auto& piece : part.pieces()) {
+    if (piece.size() < kSmallPieceBytes) {
+      pending_.append(piece);
+      if (pending_.size() >= kMaxPendingBytes) flush();
+    } else {
+      flush();
+      files_.append(smoosh_name(file_), piece);
+    }
+  }
+}
+
+void SmooshWriter::flush() {
+  if (!pending_.empty()) files_.append(smoosh_name(file_), pending_);
+  pending_.clear();
+}
+
+void SmooshWriter::finish() {
+  flush();
+  std::string listing = text("v1,{},{}\n", max_file_bytes_, file_ + 1);
+  for (const auto& [name, place] : places_) listing += text("{},{}\n", name, place);
+  files_.append("meta.smoosh", listing);
+}
+
+std::string_view file_named(std::span<const SegmentFile> files, std::string_view name) {
+  for (const auto& file : files)
+    if (file.name == name) return file.bytes;
+  fail("the file {} is missing", name);
+}
+
+SmooshReader::SmooshReader(std::span<const SegmentFile> files) {
+  const auto lines = split(file_named(files, "meta.smoosh"), '\n');
+  const auto header = split(lines.empty() ? "" : lines.front(), ',');
+  require(header.size() == 3 && header[0] == "v1", "meta.smoosh has no header");
+  for (std::size_t file = 0, count = parse_size(header[2]); file < count; ++file)
+    files_.push_back(file_named(files, smoosh_name(file)));
+  for (const std::string_view line : std::span(lines).subspan(1)) {
+    if (line.empty()) continue;
+    const auto fields = split(line, ',');
+    require(fields.size() == 4, "meta.smoosh holds a bad line");
+    const std::size_t file = parse_size(fields[1]), start = parse_size(fields[2]), end = parse_size(fields[3]);
+    require(file < files_.size() && start <= end, "meta.smoosh holds a bad line");
+    if (end > files_[file].size())
+      fail("damaged: {} ends before {} does", smoosh_name(file), quoted_excerpt(fields[0]));
+    parts_[fields[0]] = files_[file].substr(start, end - start);
+  }
+}
+
+std::optional<std::string_view> SmooshReader::find(std::string_view name) const {
+  const auto found = parts_.find(name);
+  return found == parts_.end() ? std::nullopt : std::optional(found->second);
+}
+
+ByteReader SmooshReader::open(std::string_view name) const {
+  const auto part = find(name);
+  if (!part) fail("damaged: meta.smoosh does not list {}", quoted_excerpt(name));
+  return ByteReader(*part);
+}
+
+std::uint64_t SmooshReader::bytes_under(std::string_view prefix) const {
+  std::uint64_t total = 0;
+  for (auto part = parts_.lower_bound(prefix); part != parts_.end() && part->first.starts_with(prefix); ++part)
+    total += part->second.size();
+  return total;
+}
+
+bool SmooshReader::is_padded(const char* end) const {
+  return std::ranges::any_of(files_, [&](std::string_view file) {
+    return file.size() >= 16 && std::less_equal()(file.data(), end) && std::less_equal()(end, &file[file.size() - 16]);
+  });
+}
+
+}  // namespace ovate::encoding
