@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "base/job.h"
+#include "cluster/cluster_options.h"
+#include "export/split.h"
+
+namespace ovate {
+
+struct ReaderOptions {
+  Resources resources;
+  /// Absent, they come from the environment.
+  std::optional<Credentials> credentials;
+  double http_timeout_seconds = 300;
+};
+
+/// Hands on a batch that was prepared. Deliveries run one at a time.
+using Delivery = std::function<void()>;
+/// Does the costly work on a batch, such as encoding it. Runs on several threads at once.
+using PrepareBatch = std::function<Delivery(Batch)>;
+
+/// Reads every row of the splits once, in bounded memory, or throws. Rows from deep storage are delivered in the order
+/// of the splits; splits that a cluster answers are read side by side, so their batches interleave.
+void read_splits(std::span<const Split> splits, const ReaderOptions& options, Job& job, const PrepareBatch& prepare);
+
+}  // namespace ovate
