@@ -85,7 +85,8 @@ Column take(const Column& column, std::span<const std::uint32_t> rows) {
                                  return taken;
                                },
                                [&]<class T>(const NumberColumn<T>& numbers) -> Column {
-                                 return NumberColumn<T>{gather(numbers.values, rows), gather(numbers.nulls, rows)};
+                                 return NumberColumn<T>{gather(numbers.values, rows), gather(numbers.nulls, rows),
+                                                        numbers.is_time};
                                }},
                     column);
 }

@@ -26,6 +26,8 @@ struct NumberColumn {
   Buffer<T> values;
   /// 1 for a null row. May be empty, if there is none.
   Buffer<std::uint8_t> nulls;
+  /// For longs: milliseconds since 1970, because their file says so. No timestampSpec format applies.
+  bool is_time = false;
 
   bool is_null(std::size_t row) const { return !nulls.empty() && nulls[row] != 0; }
   void set_null(std::size_t row) {

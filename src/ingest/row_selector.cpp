@@ -64,9 +64,14 @@ LongColumn RowSelector::parse_times(const Column& field, BadValues& bad) {
       parse_texts(spec, texts, parsed);
       return true;
     });
-  } else if (const auto* longs = std::get_if<LongColumn>(&field); longs != nullptr && longs->nulls.empty()) {
-    for (std::size_t row = 0; row < rows; ++row)
-      times.values[row] = spec.parser.parse(longs->values[row]).value_or(kNoTime);
+  } else if (const auto* longs = std::get_if<LongColumn>(&field)) {
+    for (std::size_t row = 0; row < rows; ++row) {
+      const std::int64_t number = longs->values[row];
+      const std::optional<Instant> time = longs->is_null(row) ? spec.missing_value
+                                          : longs->is_time    ? number
+                                                              : spec.parser.parse(number);
+      times.values[row] = time.value_or(kNoTime);
+    }
   } else {
     for (std::size_t row = 0; row < rows; ++row) times.values[row] = parse_value(spec, value_at(field, row));
   }
