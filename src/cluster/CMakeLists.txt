@@ -1,1 +1,1 @@
-ovate_module(cluster USES column storage timeline LIBRARIES CURL::libcurl simdjson::simdjson)
+ovate_module(cluster USES storage timeline)

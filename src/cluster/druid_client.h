@@ -13,6 +13,9 @@
 
 namespace ovate {
 
+struct HttpRequest;
+struct HttpResponse;
+
 enum class Service : std::uint8_t { Overlord, Coordinator, Broker };
 
 /// A request that Druid refused or did not answer. The message names the address and Druid's own cause.
@@ -25,10 +28,11 @@ class DruidError : public Error {
 
   /// Whether the network, a proxy or an overloaded server failed, so that the request may or may not have had effect.
   bool is_transient() const { return status == 0 || status == 429 || (status >= 502 && status <= 504); }
+  bool is_denial() const { return status == 401 || status == 403; }
 };
 
 struct DruidRequest {
-  /// From the root, with its query string. Pass users' text through `escape_for_url`.
+  /// From the root, with its query string. Pass users' text through `percent_encode`.
   std::string path;
   /// Null makes a GET, anything else a POST.
   Value body;
@@ -68,13 +72,12 @@ class DruidClient {
   /// Posts a native query to a Broker or Historical, once, with no retry. Throws DruidError for a status but 200, a
   /// broken transfer, or a trailer that says that the reply is incomplete; and whatever `sink` throws.
   void stream_query(const std::string& address, const Value& query, const ReplySink& sink, const Job& job);
+  /// One exchange as it is, with no credentials but its own, following the leader's redirect. Returns any status.
+  HttpResponse relay(HttpRequest request, const Job& job);
 
  private:
   struct State;
   std::unique_ptr<State> state_;
 };
-
-/// Percent-encodes one path segment or query value.
-std::string escape_for_url(std::string_view text);
 
 }  // namespace ovate

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "cluster/druid_client.h"
+
+namespace ovate {
+
+/// Checks that the Overlord answers, that its release is one whose internal API ovate knows, and that this user may
+/// publish to the datasource. Changes nothing. Throws Error, naming what is missing.
+void check_can_publish(DruidClient& druid, const std::string& datasource, bool allow_newer_druid, const Job& job);
+
+/// Checks that the Broker answers, and that this user may read the datasource.
+void check_can_await(DruidClient& druid, const std::string& datasource, const Job& job);
+
+struct ClusterStorage {
+  /// An absolute path, or an s3, gs or azure URI.
+  std::string uri;
+  /// The URL of an S3 service that the cluster is set to use in place of Amazon's.
+  std::string s3_endpoint;
+};
+
+/// The deep storage that the Overlord's properties name. Throws Error if it hides them, or if ovate cannot write there.
+ClusterStorage find_deep_storage(DruidClient& druid, const Job& job);
+/// The same, from the properties themselves.
+ClusterStorage deep_storage_in(const Value& properties);
+
+}  // namespace ovate
