@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from tools import lint, testing
 from tools.build import build
-from tools.toolchain import python_environment
+from tools.toolchain import ROOT, python_environment
 
 
 def ovate(arguments: list[str]) -> None:
@@ -43,7 +43,24 @@ def pytest(arguments: list[str]) -> None:
 def python(arguments: list[str]) -> None:
     """ARGS         Run Python with the ovate package importable"""
     interpreter = python_environment("test")
-    os.execve(interpreter, [interpreter, *arguments], testing.runtime_environment(build("ovate")))
+    os.execve(interpreter, [str(interpreter), *arguments], testing.runtime_environment(build("ovate")))
+
+
+def sanitize(_: list[str]) -> None:
+    """Run the core's C++ tests under ASan and UBSan, and the threaded ones under TSan"""
+    testing.run_unit_tests(testing.CORE_FOLDERS, profile="asan")
+    testing.run_unit_tests(testing.THREADED_FOLDERS, profile="tsan")
+
+
+def bench(arguments: list[str]) -> None:
+    """[SUITE...]   Time ovate beside Druid, DuckDB and ClickHouse"""
+    interpreter = python_environment("bench")
+    os.chdir(ROOT)
+    os.execve(
+        interpreter,
+        [str(interpreter), "-m", "bench", *arguments],
+        testing.runtime_environment(build("ovate", profile="release")),
+    )
 
 
 def run_linters(arguments: list[str]) -> None:
@@ -63,6 +80,8 @@ COMMANDS: dict[str, Callable[[list[str]], None]] = {
     "unit": unit,
     "pytest": pytest,
     "python": python,
+    "sanitize": sanitize,
+    "bench": bench,
     "lint": run_linters,
     "format": format_code,
 }
@@ -71,7 +90,7 @@ COMMANDS: dict[str, Callable[[list[str]], None]] = {
 def main() -> None:
     name, *arguments = sys.argv[1:] or ["--help"]
     if name not in COMMANDS:
-        print("Usage: ./dev COMMAND\n", *(f"  {word:8}{run.__doc__}" for word, run in COMMANDS.items()), sep="\n")
+        print("Usage: ./dev COMMAND\n", *(f"  {word:9}{run.__doc__}" for word, run in COMMANDS.items()), sep="\n")
         print("\nOVATE_DEV_PROFILE chooses the build: release (the default), debug, asan or tsan.")
         sys.exit(0 if name in ("-h", "--help") else 2)
     try:

@@ -10,6 +10,9 @@ from pathlib import Path
 from tools.build import DEFAULT_PROFILE, build
 from tools.toolchain import ROOT, python_environment
 
+CORE_FOLDERS = ["base", "time", "column", "expression", "aggregate", "segment", "timeline", "input", "ingest"]
+THREADED_FOLDERS = ["column", "ingest"]
+
 
 def runtime_environment(build_folder: Path) -> dict[str, str]:
     """The variables under which tests find the built program, and no SDK looks for a metadata service."""

@@ -1,0 +1,131 @@
+"""What all benchmarks share: the program, a scratch folder, a real Druid, and the ways to time them."""
+
+import contextlib
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from bench.inputs import MissingInput, read_into_page_cache
+from bench.workloads import Json
+from tests.support import real_druid
+from tools.toolchain import ROOT
+
+DRUID_PORT = 19080
+
+
+@dataclass(frozen=True, order=True)
+class Timing:
+    seconds: float
+    peak_bytes: int = 0
+    cpu_seconds: float = 0
+    output: str = ""
+
+
+def time_process(command: Sequence[str | Path]) -> Timing:
+    """From the start of the process to its end."""
+    os.sync()
+    # A child's peak memory starts at its parent's, so a small process starts it.
+    launched = subprocess.run(
+        [sys.executable, "-S", ROOT / "bench/launch.py", *command], cwd=ROOT, capture_output=True, text=True
+    )
+    if launched.returncode != 0:
+        raise RuntimeError(f"{command} failed: {launched.stderr}")
+    output, _, usage = launched.stdout.rstrip().rpartition("\n")
+    seconds, peak_bytes, cpu_seconds = json.loads(usage)
+    return Timing(seconds, peak_bytes, cpu_seconds, output)
+
+
+def median_of(runs: int, measure: Callable[[], Timing]) -> Timing:
+    return sorted(measure() for _ in range(runs))[runs // 2]
+
+
+def median_seconds(runs: int, work: Callable[[], object]) -> float:
+    def seconds() -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return statistics.median(seconds() for _ in range(runs))
+
+
+def folder_bytes(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
+
+
+class Session(contextlib.ExitStack):
+    def __init__(self, scratch: Path) -> None:
+        super().__init__()
+        self.scratch = scratch
+        self.program = Path(os.environ["OVATE_PROGRAM"])
+        self.home = scratch / "home"
+        self.overlord = f"http://localhost:{DRUID_PORT + real_druid.PORTS['coordinator']}"
+        self.broker = f"http://localhost:{DRUID_PORT + real_druid.PORTS['broker']}"
+
+    def save(self, document: Json) -> Path:
+        file = self.scratch / "document.json"
+        file.write_text(json.dumps(document))
+        return file
+
+    def run(self, *arguments: str | Path) -> Timing:
+        return time_process([self.program, *arguments, "--home", self.home])
+
+    def ingest(self, spec: Json, *options: str, runs: int = 5) -> Timing:
+        """`ovate run` into an empty home, which is left with the last run's segments. The output is the report."""
+
+        def run() -> Timing:
+            shutil.rmtree(self.home, ignore_errors=True)
+            return self.run("run", self.save(spec), "--json", *options)
+
+        if "baseDir" in spec["spec"]["ioConfig"]["inputSource"]:
+            read_into_page_cache(spec)
+        return median_of(runs, run)
+
+    def peer(self, name: str, spec: Json) -> Timing:
+        def run() -> Timing:
+            process = time_process(
+                [sys.executable, "-m", "bench.peers", name, spec["spec"]["ioConfig"]["inputSource"]["baseDir"]]
+            )
+            return Timing(json.loads(process.output)["seconds"], process.peak_bytes, output=process.output)
+
+        return median_of(3, run)
+
+    @cached_property
+    def druid_folder(self) -> Path:
+        """Starts the cluster on first use."""
+        if not (shutil.which("java") and shutil.which("mvn")):
+            raise MissingInput("Java and Maven, for a real Druid")
+        folder = self.scratch / "druid"
+        script = [sys.executable, real_druid.__file__, f"--port={DRUID_PORT}", "--extension=druid-datasketches"]
+        self.callback(subprocess.run, [*script, "stop", str(folder)], check=True)
+        subprocess.run([*script, "start", str(folder), "--heap=10g", "--fast-queries"], check=True, stdout=sys.stderr)
+        return folder
+
+    def druid_task(self, spec: Json) -> float:
+        """The task's own duration, on an Indexer that is already running."""
+        assert self.druid_folder.exists()
+        os.sync()
+        status = real_druid.run_task(self.overlord, spec)
+        if status["statusCode"] != "SUCCESS":
+            raise RuntimeError(f"Druid failed: {status['errorMsg']}")
+        return float(status["duration"]) / 1000
+
+    def count_rows(self, datasource: str) -> int:
+        query = {"queryType": "timeseries", "dataSource": datasource, "intervals": ["1000/9000"], "granularity": "all"}
+        answer = real_druid.http(f"{self.broker}/druid/v2", query | {"aggregations": [{"type": "count", "name": "n"}]})
+        return sum(row["result"]["n"] for row in answer)
+
+    def wait_until_served(self, datasource: str, rows: int) -> None:
+        """Also checks that Druid stored as many rows as ovate, and keeps its loading out of the next timing."""
+        deadline = time.monotonic() + 600
+        while (found := self.count_rows(datasource)) != rows:
+            if time.monotonic() > deadline:
+                raise RuntimeError(f"the Broker counts {found} rows of {datasource}, not {rows}")
+            time.sleep(0.1)
