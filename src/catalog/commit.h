@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,6 +21,8 @@ class Conflict : public Error {
 struct Publication {
   std::string task_id;
   std::string datasource;
+  /// The lock's version, which tells later segments from earlier ones.
+  std::string version;
   /// With their versions and partition numbers. Includes tombstones.
   std::vector<SegmentRecord> added;
   /// What was visible before and is hidden now. Includes tombstones.
@@ -40,11 +42,13 @@ struct CommitRequest {
   std::vector<Interval> intervals;
   /// Chunks to empty. Each gets a tombstone if it holds data and `segments` has nothing for it.
   std::vector<Interval> dropped_chunks;
-  /// If the task read the datasource that it writes: a `fingerprint` of each part that was visible before it read.
-  /// An overwrite is then a Conflict if what it would hide has changed since.
-  std::optional<std::vector<std::string>> seen;
+  /// If the task read the datasource that it writes: the timeline that it read. An overwrite is then a Conflict if
+  /// what it would hide has changed since.
+  std::shared_ptr<const Timeline> seen;
   /// The task's context, for `priority`, `useConcurrentLocks` and `taskLockTimeout`.
   Value context;
+  /// An upload that holds nothing but `segments`. The home drops its record in the same step.
+  std::string finished_upload;
 
   /// Whether a part, which the overwrite would hide outside `intervals`, holds rows. Unset, every part does.
   std::function<bool(const SegmentPart&)> holds_rows;
@@ -60,8 +64,8 @@ std::string fingerprint(const SegmentRecord& segment);
 
 /// The rules of a commit, for every catalog. Call it under the lock, with the used segments that overlap the touched
 /// intervals. An overwrite, and an append to an empty chunk, get `version`; other appends join their chunk's version
-/// and take its next partition numbers, skipping those of `unused` segments. `added` starts with the request's
-/// segments, in their order.
+/// and take its interval and next partition numbers, skipping those of `unused` segments. `added` starts with the
+/// request's segments, in their order.
 ///
 /// Throws Conflict if an append's chunks no longer fit the stored ones, a re-index would hide rows that it has not
 /// read, or `version` is not above what it replaces; and Error for an overwrite of rows outside its intervals.

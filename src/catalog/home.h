@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,6 +12,7 @@
 namespace ovate {
 
 class Database;
+class HomeStore;
 
 /// What the home remembers of a task. It holds no secrets.
 struct TaskRecord {
@@ -104,8 +107,20 @@ class Home final : public Catalog {
   std::vector<std::string> check_integrity();
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  struct CachedTimeline {
+    std::int64_t revision = -1;
+    std::shared_ptr<const Timeline> timeline;
+  };
+
+  /// In a write, call it before the first change, or the cache would keep a state that may be rolled back.
+  std::shared_ptr<const Timeline> load_timeline(Database& database, const std::string& datasource);
+  void store_publication(Database& database, const Publication& publication, const std::string& cluster);
+  void remove_killed(std::span<const SegmentRecord> segments, std::span<const std::int64_t> numbers,
+                     const RemoveFiles& remove_files);
+
+  std::unique_ptr<HomeStore> store_;
+  std::mutex timelines_mutex_;
+  std::map<std::string, CachedTimeline> timelines_;
 };
 
 }  // namespace ovate

@@ -16,6 +16,9 @@ struct SegmentPart {
   Interval interval;
 
   bool is_whole() const { return interval == segment->interval; }
+
+  static SegmentPart from_json(const JsonReader& json);
+  Value to_json() const;
 };
 
 /// A stretch of time in which one version of one time chunk shows.
@@ -41,6 +44,8 @@ class Timeline {
   const std::vector<SegmentPtr>& segments() const { return segments_; }
   /// Ascending and disjoint.
   const std::vector<TimelineEntry>& entries() const { return entries_; }
+  /// Those that overlap `interval`, uncut.
+  std::span<const TimelineEntry> overlapping(Interval interval) const;
   /// The entries cut to `intervals`, which may come in any order and overlap.
   std::vector<TimelineEntry> lookup(std::vector<Interval> intervals) const;
   /// What a query of `intervals` reads, by time and partition: no tombstones, and a segment once for each of its parts.
@@ -49,8 +54,6 @@ class Timeline {
   bool is_overshadowed(const SegmentRecord& segment) const;
 
  private:
-  std::span<const TimelineEntry> overlapping(Interval interval) const;
-
   std::vector<SegmentPtr> segments_;
   std::vector<TimelineEntry> entries_;
 };
