@@ -1,6 +1,7 @@
 #include "catalog/commit.h"
 
 #include <map>
+#include <set>
 #include <unordered_set>
 
 #include "base/json.h"
@@ -59,16 +60,34 @@ void number_appended(std::vector<SegmentRecord>& segments, const Timeline& store
   }
 }
 
+/// The chunks that are to be emptied and hold something, each once.
+std::set<Interval> occupied_chunks(const CommitRequest& request, const Timeline& stored) {
+  constexpr std::size_t kMaxChunks = 1'000'000;
+  std::set<Interval> chunks;
+  for (const Interval dropped : request.dropped) {
+    for (const TimelineEntry& entry : stored.overlapping(dropped)) {
+      for (Interval rest = entry.interval.intersect(dropped); !rest.empty();) {
+        const Interval chunk = request.chunk_granularity ? request.chunk_granularity->bucket(rest.start) : dropped;
+        chunks.insert(chunk);
+        rest.start = chunk.end;
+        if (chunks.size() > kMaxChunks) {
+          fail("dropExisting would need more than {} tombstones. Choose a coarser segmentGranularity", kMaxChunks);
+        }
+      }
+    }
+  }
+  return chunks;
+}
+
 void add_tombstones(const CommitRequest& request, const Timeline& stored, std::vector<SegmentRecord>& segments) {
   const std::vector<Interval> filled = chunks_of(segments);
-  for (const Interval chunk : request.dropped_chunks) {
-    if (!stored.overlapping(chunk).empty() && outside(chunk, filled) == std::vector{chunk}) {
-      segments.push_back(tombstone(request.datasource, chunk));
-    }
+  for (const Interval chunk : occupied_chunks(request, stored)) {
+    if (outside(chunk, filled) == std::vector{chunk}) segments.push_back(tombstone(request.datasource, chunk));
   }
 }
 
-void check_within_intervals(const CommitRequest& request, const Timeline& stored, std::span<const SegmentRecord> added) {
+void check_within_intervals(const CommitRequest& request, const Timeline& stored,
+                            std::span<const SegmentRecord> added) {
   const std::vector<Interval> stated = condense(request.intervals);
   for (const SegmentRecord& segment : added) {
     if (segment.shard.partition != 0) continue;
@@ -133,7 +152,12 @@ Value Publication::to_json() const {
 
 std::vector<Interval> CommitRequest::touched_intervals() const {
   std::vector<Interval> touched = chunks_of(segments);
-  touched.insert(touched.end(), dropped_chunks.begin(), dropped_chunks.end());
+  for (Interval interval : dropped) {
+    if (chunk_granularity && interval.start > kMinInstant)
+      interval.start = chunk_granularity->bucket(interval.start).start;
+    if (chunk_granularity && interval.end < kMaxInstant) interval.end = chunk_granularity->bucket(interval.end - 1).end;
+    touched.push_back(interval);
+  }
   return condense(std::move(touched));
 }
 
@@ -169,7 +193,8 @@ void check_undo(const Publication& publication, const Timeline& stored, std::spa
 
   std::vector<SegmentPtr> remaining;
   for (const SegmentPtr& segment : stored.segments()) {
-    if (segment->version > publication.version && outside(segment->interval, chunks) != std::vector{segment->interval}) {
+    if (segment->version > publication.version &&
+        outside(segment->interval, chunks) != std::vector{segment->interval}) {
       cannot(text("a later task has replaced {}. Undo that one first", format_interval(segment->interval)));
     }
     if (added.erase(fingerprint(*segment)) == 0) remaining.push_back(segment);

@@ -2,11 +2,13 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/error.h"
+#include "time/granularity.h"
 #include "timeline/timeline.h"
 
 namespace ovate {
@@ -40,8 +42,10 @@ struct CommitRequest {
   bool append = false;
   /// As the spec states them. An overwrite hides no stored row outside them. Empty sets no bound.
   std::vector<Interval> intervals;
-  /// Chunks to empty. Each gets a tombstone if it holds data and `segments` has nothing for it.
-  std::vector<Interval> dropped_chunks;
+  /// What to empty: each chunk in here gets a tombstone if it holds data and `segments` has nothing for it.
+  std::vector<Interval> dropped;
+  /// Absent, each of `dropped` is one chunk.
+  std::optional<Granularity> chunk_granularity;
   /// If the task read the datasource that it writes: the timeline that it read. An overwrite is then a Conflict if
   /// what it would hide has changed since.
   std::shared_ptr<const Timeline> seen;

@@ -37,7 +37,8 @@ std::vector<SegmentRecord> select(const HomeStore& store, Database& database, co
     std::erase_if(segments, [&](const SegmentRecord& segment) { return !ids.contains(segment.id()); });
   }
   if (selection.versions) {
-    std::erase_if(segments, [&](const auto& segment) { return std::ranges::count(*selection.versions, segment.version) == 0; });
+    std::erase_if(segments,
+                  [&](const auto& segment) { return std::ranges::count(*selection.versions, segment.version) == 0; });
   }
   return segments;
 }
@@ -46,7 +47,8 @@ std::vector<SegmentRecord> find_segments(const HomeStore& store, Database& datab
                                          const std::vector<std::string>& ids) {
   std::vector<SegmentRecord> found;
   for (const std::string& id : ids) {
-    for (const auto& row : database.run("SELECT record FROM segments WHERE datasource = ? AND id = ?", {datasource, id})) {
+    for (const auto& row :
+         database.run("SELECT record FROM segments WHERE datasource = ? AND id = ?", {datasource, id})) {
       found.push_back(decode_segment(store, row[0]));
     }
   }
@@ -78,8 +80,9 @@ std::vector<SegmentRecord> unused_near(const HomeStore& store, Database& databas
   const std::vector<Interval> touched = request.touched_intervals();
   if (!request.append || touched.empty()) return {};
   return decode_segments(
-      store, database.run("SELECT record FROM segments WHERE datasource = ? AND used = 0 AND chunk_start < ? AND chunk_end > ?",
-                          {request.datasource, touched.back().end, touched.front().start}));
+      store, database.run(
+                 "SELECT record FROM segments WHERE datasource = ? AND used = 0 AND chunk_start < ? AND chunk_end > ?",
+                 {request.datasource, touched.back().end, touched.front().start}));
 }
 
 }  // namespace
@@ -93,8 +96,9 @@ const std::string& Home::folder() const { return store_->folder(); }
 std::vector<std::string> Home::datasources() {
   std::vector<std::string> names;
   store_->read([&](Database& database) {
-    names = first_column(database.run(
-        "SELECT name FROM datasources WHERE EXISTS(SELECT 1 FROM segments WHERE datasource = name AND used = 1) ORDER BY 1"));
+    names =
+        first_column(database.run("SELECT name FROM datasources WHERE EXISTS(SELECT 1 FROM segments WHERE datasource = "
+                                  "name AND used = 1) ORDER BY 1"));
   });
   return names;
 }
@@ -102,8 +106,8 @@ std::vector<std::string> Home::datasources() {
 std::vector<std::string> Home::all_datasources() {
   std::vector<std::string> names;
   store_->read([&](Database& database) {
-    names = first_column(
-        database.run("SELECT name FROM datasources WHERE EXISTS(SELECT 1 FROM segments WHERE datasource = name) ORDER BY 1"));
+    names = first_column(database.run(
+        "SELECT name FROM datasources WHERE EXISTS(SELECT 1 FROM segments WHERE datasource = name) ORDER BY 1"));
   });
   return names;
 }
@@ -198,9 +202,11 @@ std::vector<SegmentRecord> Home::kill(const KillRequest& request, const RemoveFi
   const auto forget = [&](Database& database) {
     if (request.mark_as_unused) {
       advance(database, request.datasource);
-      for (const auto& used : select(*store_, database, request.datasource, selection, true)) set_used(database, used, false);
+      for (const auto& used : select(*store_, database, request.datasource, selection, true))
+        set_used(database, used, false);
     }
-    segments = select(*store_, database, request.datasource, selection, false, request.unused_before.value_or(kMaxInstant));
+    segments =
+        select(*store_, database, request.datasource, selection, false, request.unused_before.value_or(kMaxInstant));
     if (request.limit && std::ssize(segments) > *request.limit) segments.resize(*request.limit);
     for (const SegmentRecord& segment : segments) {
       job.check_cancelled();

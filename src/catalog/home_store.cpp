@@ -7,7 +7,7 @@
 #include "base/json.h"
 #include "base/strings.h"
 #include "base/version.h"
-#include "deep_storage/durable_files.h"
+#include "storage/local_folders.h"
 
 namespace ovate {
 namespace {
@@ -83,8 +83,8 @@ std::unique_ptr<Database> HomeStore::open_database() const {
 bool HomeStore::has_schema(Database& database) const {
   const std::int64_t format = database.run("PRAGMA user_version")[0][0].as_long();
   if (format > kFormatVersion) {
-    fail("the catalog {}{} has format version {}, and ovate {} reads up to {}. Use a newer ovate", folder_, kCatalogFile,
-         format, version(), kFormatVersion);
+    fail("the catalog {}{} has format version {}, and ovate {} reads up to {}. Use a newer ovate", folder_,
+         kCatalogFile, format, version(), kFormatVersion);
   }
   return format != 0;
 }

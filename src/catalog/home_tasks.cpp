@@ -47,8 +47,9 @@ void Home::add_task(const TaskRecord& task) {
 
 void Home::finish_task(const TaskRecord& task) {
   store_->write([&](Database& database) {
-    database.run("UPDATE tasks SET state = ?, duration = ?, error = ?, report = ?, log = ? WHERE id = ?",
-                 {static_cast<int>(task.state), task.duration_millis, task.error, to_json(task.report), task.log, task.id});
+    database.run(
+        "UPDATE tasks SET state = ?, duration = ?, error = ?, report = ?, log = ? WHERE id = ?",
+        {static_cast<int>(task.state), task.duration_millis, task.error, to_json(task.report), task.log, task.id});
   });
 }
 
@@ -113,7 +114,8 @@ void Home::record_publication(const Publication& publication, const std::string&
 std::optional<Publication> Home::publication(const std::string& task_id, const std::string& cluster) {
   std::optional<Publication> publication;
   store_->read([&](Database& database) {
-    for (const auto& row : database.run("SELECT publication FROM publications WHERE task = ? AND cluster = ?", {task_id, cluster})) {
+    for (const auto& row :
+         database.run("SELECT publication FROM publications WHERE task = ? AND cluster = ?", {task_id, cluster})) {
       const Value json = store_->decode(row[0]);
       publication = Publication::from_json(JsonReader(json));
     }

@@ -6,6 +6,7 @@
 
 #include "base/job.h"
 #include "deep_storage/segment_sink.h"
+#include "storage/store_options.h"
 
 namespace ovate {
 
@@ -18,7 +19,7 @@ namespace ovate {
 class DeepStorage {
  public:
   /// Throws BadRequest for another scheme. Touches nothing.
-  explicit DeepStorage(const std::string& uri);
+  explicit DeepStorage(const std::string& uri, StoreOptions options = {});
 
   /// A folder's is its absolute path.
   const std::string& uri() const { return uri_; }
@@ -27,17 +28,22 @@ class DeepStorage {
 
   /// A name for the segments of one task, which no other has.
   static std::string new_upload_name();
-  /// Several sinks, in any processes, may share an upload.
-  std::unique_ptr<SegmentSink> sink(const std::string& datasource, const std::string& upload, Job& job) const;
+  /// Several sinks, in any processes, may share an upload. A wait for the storage may take `timeout_millis`, or any
+  /// time if that is 0.
+  std::unique_ptr<SegmentSink> sink(const std::string& datasource, const std::string& upload, const Job& job,
+                                    std::int64_t timeout_millis = 0) const;
   /// Removes whatever an upload has written, finished or not, except the files of `keep`.
   void remove_upload(const std::string& datasource, const std::string& upload, const Job& job,
                      std::span<const SegmentRecord> keep = {}) const;
 
  private:
+  bool is_local() const { return uri_.starts_with('/'); }
+
   std::string uri_;
+  StoreOptions options_;
 };
 
 /// Removes the files of segments, wherever their load specs point. Those that are gone already are no error.
-void remove_segment_files(std::span<const SegmentRecord> segments, const Job& job);
+void remove_segment_files(std::span<const SegmentRecord> segments, const Job& job, const StoreOptions& options = {});
 
 }  // namespace ovate

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/job.h"
+#include "storage/store_options.h"
 #include "timeline/segment_record.h"
 
 namespace ovate {
@@ -14,7 +15,7 @@ class SegmentReader;
 /// into temporary files. The most recently used stay open. Thread-safe.
 class SegmentCache {
  public:
-  explicit SegmentCache(std::string temp_dir = Resources::default_temp_dir());
+  explicit SegmentCache(std::string temp_dir = Resources::default_temp_dir(), StoreOptions options = {});
   ~SegmentCache();
 
   /// The reader stays whole even if the segment is killed afterwards. Throws Error, naming the segment, if it is
@@ -22,6 +23,8 @@ class SegmentCache {
   std::shared_ptr<const SegmentReader> open(const SegmentRecord& segment, const Job& job);
   /// The same, for a segment that is read once, as in an export: it is not kept, so its memory goes with the reader.
   std::shared_ptr<const SegmentReader> open_once(const SegmentRecord& segment, const Job& job);
+  /// Checks a segment's files against its size and checksum, and decodes every value. Throws as `open` does.
+  void verify(const SegmentRecord& segment, const Job& job);
 
  private:
   struct State;

@@ -19,7 +19,8 @@ std::vector<std::string> read_names(const JsonReader& json) {
 }  // namespace
 
 std::string SegmentRecord::id() const {
-  std::string id = text("{}_{}_{}_{}", datasource, format_instant(interval.start), format_instant(interval.end), version);
+  std::string id =
+      text("{}_{}_{}_{}", datasource, format_instant(interval.start), format_instant(interval.end), version);
   if (shard.partition != 0) id += text("_{}", shard.partition);
   return id;
 }

@@ -32,7 +32,9 @@ struct MinorVersion {
     group_size = json["atomicUpdateGroupSize"].as_long();
   }
   bool operator==(const MinorVersion&) const = default;
-  bool replaces(const MinorVersion& other) const { return number > other.number && first <= other.first && other.end <= end; }
+  bool replaces(const MinorVersion& other) const {
+    return number > other.number && first <= other.first && other.end <= end;
+  }
 };
 
 /// The segments that show if their version does: none, while a core partition is missing.

@@ -1,0 +1,85 @@
+#include "deep_storage/local_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+namespace ovate {
+
+LocalFile::LocalFile(std::string path, int flags)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) fail_with_errno((flags & O_CREAT) != 0 ? "create" : "open", path_);
+}
+
+LocalFile LocalFile::temporary(const std::string& folder) {
+  std::string path = folder + "/ovate-XXXXXX";
+  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
+  if (descriptor < 0) fail_with_errno("create a temporary file in", folder);
+  unlink(path.c_str());
+  return {descriptor, "a temporary file in " + folder};
+}
+
+LocalFile::LocalFile(LocalFile&& other) noexcept
+    : path_(std::move(other.path_)), descriptor_(std::exchange(other.descriptor_, -1)), size_(other.size_) {}
+
+LocalFile::~LocalFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+void LocalFile::write_at(std::uint64_t offset, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (written < 0 && errno == EINTR) continue;
+    if (written < 0) fail_with_errno("write", path_);
+    bytes.remove_prefix(written);
+    offset += written;
+  }
+  size_ = std::max(size_, offset);
+}
+
+std::string_view LocalFile::read_at(std::uint64_t offset, std::span<char> out) const {
+  std::size_t filled = 0;
+  for (ssize_t count = 1; count != 0 && filled < out.size(); filled += std::max<ssize_t>(count, 0)) {
+    count = pread(descriptor_, out.data() + filled, out.size() - filled, static_cast<off_t>(offset + filled));
+    if (count < 0 && errno != EINTR) fail_with_errno("read", path_);
+  }
+  return {out.data(), filled};
+}
+
+std::FILE* LocalFile::stream() const {
+  std::FILE* stream = fdopen(fcntl(descriptor_, F_DUPFD_CLOEXEC, 0), "rb");
+  if (stream == nullptr) fail_with_errno("read", path_);
+  return stream;
+}
+
+void LocalFile::start_write_back() const {
+  // Only a hint. Whatever fails here fails again in sync().
+  sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+void LocalFile::sync() const {
+  if (fdatasync(descriptor_) != 0) fail_with_errno("sync", path_);
+}
+
+void LocalFile::sync_file_system() const {
+  if (syncfs(descriptor_) != 0) fail_with_errno("sync", path_);
+}
+
+SegmentFile LocalFile::map(std::string name) const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) fail_with_errno("read", path_);
+  const auto size = static_cast<std::size_t>(status.st_size);
+  if (size == 0) return {std::move(name), ""};
+  // An empty mapping reserves one more page, so that the bytes are padded as a Buffer's are.
+  const std::size_t reserved = size + sysconf(_SC_PAGESIZE);
+  void* start = mmap(nullptr, reserved, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (start == MAP_FAILED) fail_with_errno("map", path_);
+  const std::shared_ptr<void> owner(start, [reserved](void* mapped) { munmap(mapped, reserved); });
+  if (mmap(start, size, PROT_READ, MAP_SHARED | MAP_FIXED, descriptor_, 0) == MAP_FAILED) fail_with_errno("map", path_);
+  return {std::move(name), {static_cast<const char*>(start), size}, owner};
+}
+
+}  // namespace ovate
