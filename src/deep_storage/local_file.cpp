@@ -9,8 +9,8 @@
 
 namespace ovate {
 
-LocalFile::LocalFile(std::string path, int flags)
-    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, 0666)) {
+LocalFile::LocalFile(std::string path, int flags, unsigned mode)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), flags | O_CLOEXEC, mode)) {
   if (descriptor_ < 0) fail_with_errno((flags & O_CREAT) != 0 ? "create" : "open", path_);
 }
 

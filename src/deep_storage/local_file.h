@@ -14,8 +14,8 @@ namespace ovate {
 /// the cause.
 class LocalFile {
  public:
-  /// Takes the flags of open(2).
-  LocalFile(std::string path, int flags);
+  /// Takes the flags and mode of open(2).
+  LocalFile(std::string path, int flags, unsigned mode = 0666);
   /// A file with no name, which is gone once it is closed and unmapped, even after a crash.
   static LocalFile temporary(const std::string& folder);
   LocalFile(LocalFile&& other) noexcept;

@@ -1,31 +1,16 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "task/task_options.h"
 #include "task/workspace.h"
 
 namespace ovate {
 
-class Input;
 struct RowCounts;
-struct SourcePolicy;
 struct TaskSpec;
-
-/// What the caller adds to a spec.
-struct TaskOptions {
-  /// Loads under this name, not the spec's.
-  std::optional<std::string> datasource;
-  /// For a spec that sets no limit of its own.
-  std::optional<std::int64_t> max_parse_exceptions;
-  bool keep_rejects = true;
-  /// What the spec may read. Null allows whatever the process can.
-  std::shared_ptr<const SourcePolicy> policy;
-  /// Takes the place of the spec's input source.
-  std::shared_ptr<Input> input;
-};
 
 struct TaskOutcome {
   enum class Status : std::uint8_t { Success, Failed, BadRequest, Cancelled };
@@ -34,6 +19,8 @@ struct TaskOutcome {
   std::string error;
   double seconds = 0;
   Publication publication;
+  /// Whether queries are known to see it.
+  bool is_served = false;
   /// What a kill task removed.
   std::vector<SegmentRecord> killed;
   /// Empty unless rows were skipped and kept.
