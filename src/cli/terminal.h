@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/job.h"
+#include "base/value.h"
 
 namespace ovate {
 
@@ -27,6 +28,10 @@ class TerminalJob : public Job {
 
 /// Writes to standard output, and throws Error if it cannot.
 void print(std::string_view text);
+/// Writes "error: MESSAGE" to standard error.
+void print_error(std::string_view message);
+/// Writes indented JSON to standard output.
+void print_json(const Value& json);
 /// Columns padded to line up, with numbers to the right. The first row is the header.
 std::string format_table(const std::vector<std::vector<std::string>>& rows);
 /// The bytes of a file, or of standard input for "-". Throws BadRequest.

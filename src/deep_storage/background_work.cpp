@@ -1,5 +1,7 @@
 #include "deep_storage/background_work.h"
 
+#include <utility>
+
 #include "base/error.h"
 
 namespace ovate {

@@ -118,6 +118,10 @@ std::shared_ptr<const SegmentReader> SegmentCache::open_once(const SegmentRecord
   return std::make_shared<const SegmentReader>(state_->fetch(segment, job), segment.id());
 }
 
+std::shared_ptr<const SegmentReader> SegmentCache::open_location(const std::string& location, const Job& job) {
+  return std::make_shared<const SegmentReader>(state_->files_at(location, kMaxUnpackedBytes, job), location);
+}
+
 void SegmentCache::verify(const SegmentRecord& segment, const Job& job) {
   std::vector<SegmentFile> files = state_->fetch(segment, job);
   SegmentChecksum checksum;

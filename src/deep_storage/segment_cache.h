@@ -23,6 +23,8 @@ class SegmentCache {
   std::shared_ptr<const SegmentReader> open(const SegmentRecord& segment, const Job& job);
   /// The same, for a segment that is read once, as in an export: it is not kept, so its memory goes with the reader.
   std::shared_ptr<const SegmentReader> open_once(const SegmentRecord& segment, const Job& job);
+  /// The same, for a folder, a zip or an object that no catalog knows.
+  std::shared_ptr<const SegmentReader> open_location(const std::string& location, const Job& job);
   /// Checks a segment's files against its size and checksum, and decodes every value. Throws as `open` does.
   void verify(const SegmentRecord& segment, const Job& job);
 

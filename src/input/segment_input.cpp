@@ -24,7 +24,8 @@ struct OpenPart {
 
   /// Shares the segment's size out among its rows.
   std::uint64_t bytes_before(std::size_t row) const {
-    return static_cast<std::uint64_t>(static_cast<double>(row) / static_cast<double>(reader->rows()) * static_cast<double>(part.segment->bytes));
+    return static_cast<std::uint64_t>(static_cast<double>(row) / static_cast<double>(reader->rows()) *
+                                      static_cast<double>(part.segment->bytes));
   }
 };
 
@@ -32,8 +33,9 @@ std::vector<std::string> selected_columns(const SegmentReader& reader, const Fie
   std::vector<std::string> columns;
   for (const ColumnInfo& column : reader.columns()) {
     const bool is_nested = column.type.kind == ColumnType::Kind::Json;
-    const bool is_discovered = fields.discover && column.type.kind != ColumnType::Kind::Complex && (fields.discover_nested || !is_nested) &&
-                               column.name != kTimeColumn && std::ranges::count(fields.excluded, column.name) == 0;
+    const bool is_discovered = fields.discover && column.type.kind != ColumnType::Kind::Complex &&
+                               (fields.discover_nested || !is_nested) && column.name != kTimeColumn &&
+                               std::ranges::count(fields.excluded, column.name) == 0;
     if (is_discovered || std::ranges::count(fields.named, column.name) > 0) columns.push_back(column.name);
   }
   return columns;
@@ -89,8 +91,13 @@ class SegmentMorsel final : public Morsel {
 
 class SegmentInput final : public Input {
  public:
-  SegmentInput(std::vector<SegmentPart> parts, std::shared_ptr<const Filter> filter, FieldSelection fields, SegmentCache& segments, const Job& job)
-      : parts_(std::move(parts)), filter_(std::move(filter)), fields_(std::move(fields)), segments_(segments), job_(job) {}
+  SegmentInput(std::vector<SegmentPart> parts, std::shared_ptr<const Filter> filter, FieldSelection fields,
+               SegmentCache& segments, const Job& job)
+      : parts_(std::move(parts)),
+        filter_(std::move(filter)),
+        fields_(std::move(fields)),
+        segments_(segments),
+        job_(job) {}
 
   std::unique_ptr<Morsel> next_morsel() override {
     std::unique_lock lock(mutex_);
@@ -162,7 +169,8 @@ std::vector<SegmentPart> parts_to_read(const DruidSource& source, const Timeline
     if (found == by_id.end()) fail("the datasource {} has no used segment {}", source.datasource, window.segment_id);
     const SegmentPtr& segment = found->second;
     for (const Interval interval : condense(window.intervals)) {
-      if (!segment->is_tombstone() && interval.overlaps(segment->interval)) parts.push_back({segment, interval.intersect(segment->interval)});
+      if (!segment->is_tombstone() && interval.overlaps(segment->interval))
+        parts.push_back({segment, interval.intersect(segment->interval)});
     }
   }
   return parts;

@@ -14,9 +14,10 @@ bool comes_before(const SegmentRecord& left, const SegmentRecord& right) {
     return std::tuple(left.interval, left.shard.bucket, left.shard.start.has_value()) <
            std::tuple(right.interval, right.shard.bucket, right.shard.start.has_value());
   }
-  return std::ranges::lexicographical_compare(*left.shard.start, *right.shard.start, [](const auto& one, const auto& other) {
-    return one && other ? compare_as_java(*one, *other) < 0 : other.has_value();
-  });
+  return std::ranges::lexicographical_compare(
+      *left.shard.start, *right.shard.start, [](const auto& one, const auto& other) {
+        return one && other ? compare_as_java(*one, *other) < 0 : other.has_value();
+      });
 }
 
 }  // namespace
@@ -48,15 +49,18 @@ Value BuiltSegments::to_json() const {
   return json;
 }
 
-BuiltSegments build_segments(Workspace& workspace, const TaskPlan& plan, std::span<const IndexTask> steps, const TaskOptions& options,
-                             RowCounts& counts, const std::function<void(const BadRow&)>& on_bad_row, Job& job) {
+BuiltSegments build_segments(Workspace& workspace, const TaskPlan& plan, std::span<const IndexTask> steps,
+                             const TaskOptions& options, RowCounts& counts,
+                             const std::function<void(const BadRow&)>& on_bad_row, Job& job) {
   BuiltSegments built;
-  const std::unique_ptr<SegmentSink> sink = DeepStorage(plan.deep_storage, workspace.options().store)
+  const std::unique_ptr<SegmentSink> sink =
+      DeepStorage(plan.deep_storage, workspace.options().store)
           .sink(plan.spec.datasource, plan.upload, job, steps.front().tuning.push_timeout_millis);
   with_threads(job.resources.threads, [&] {
     for (const IndexTask& step : steps) {
       const std::unique_ptr<Input> input = open_step_input(step, plan, options, workspace.segments(), job);
-      for (SegmentRecord& segment : ingest({step.schema, step.tuning, plan.existing_chunks, on_bad_row}, *input, *sink, counts, job)) {
+      for (SegmentRecord& segment :
+           ingest({step.schema, step.tuning, plan.existing_chunks, on_bad_row}, *input, *sink, counts, job)) {
         built.segments.push_back(std::move(segment));
       }
     }
@@ -73,10 +77,13 @@ void check_stored_something(std::span<const IndexTask> steps, const RowCounts& c
   if (counts.stored > 0 || counts.filtered > 0) return;
   if (outside > 0 && !steps.front().drop_existing) {
     std::vector<std::string> intervals;
-    for (const Interval interval : condense(steps.front().schema.granularity.intervals)) intervals.push_back(format_interval(interval));
-    fail("the task would store none of its rows: {} of {} lie outside its intervals, {}", outside, outside + unparseable, join(intervals, ", "));
+    for (const Interval interval : condense(steps.front().schema.granularity.intervals))
+      intervals.push_back(format_interval(interval));
+    fail("the task would store none of its rows: {} of {} lie outside its intervals, {}", outside,
+         outside + unparseable, join(intervals, ", "));
   }
-  if (outside == 0 && unparseable > 0) fail("the task would store none of its rows: all {} are unparseable", unparseable);
+  if (outside == 0 && unparseable > 0)
+    fail("the task would store none of its rows: all {} are unparseable", unparseable);
 }
 
 }  // namespace ovate

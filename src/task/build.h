@@ -24,8 +24,9 @@ struct BuiltSegments {
 
 /// The second step of a task: turns its input into segments in the plan's upload, with the job's threads. It uses
 /// only the workspace's storage, never its catalog, so any process may run it over any share of the rows.
-BuiltSegments build_segments(Workspace& workspace, const TaskPlan& plan, std::span<const IndexTask> steps, const TaskOptions& options,
-                             RowCounts& counts, const std::function<void(const BadRow&)>& on_bad_row, Job& job);
+BuiltSegments build_segments(Workspace& workspace, const TaskPlan& plan, std::span<const IndexTask> steps,
+                             const TaskOptions& options, RowCounts& counts,
+                             const std::function<void(const BadRow&)>& on_bad_row, Job& job);
 
 /// Throws Error if rows were read and none is stored, unless the spec's own filter or dropExisting explains that.
 void check_stored_something(std::span<const IndexTask> steps, const RowCounts& counts);

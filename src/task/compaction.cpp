@@ -19,7 +19,8 @@ void widen(DimensionSpec& dimension, const DimensionSpec& other) {
     dimension.automatic = true;
     dimension.type.reset();
   } else {
-    dimension.type = {dimension.type->is_number() && other.type->is_number() ? ColumnType::Kind::Double : ColumnType::Kind::String};
+    dimension.type = {dimension.type->is_number() && other.type->is_number() ? ColumnType::Kind::Double
+                                                                             : ColumnType::Kind::String};
   }
 }
 
@@ -45,7 +46,8 @@ struct StoredSchema {
       }
     }
     rollup = rollup && metadata["rollup"].bool_or(false);
-    const Granularity granularity = metadata["queryGranularity"] ? Granularity::from_json(metadata["queryGranularity"]) : Granularity();
+    const Granularity granularity =
+        metadata["queryGranularity"] ? Granularity::from_json(metadata["queryGranularity"]) : Granularity();
     if (!query_granularity || granularity.is_finer_than(*query_granularity)) query_granularity = granularity;
   }
 
@@ -76,7 +78,8 @@ struct StoredSchema {
   std::string signature() const {
     Value json = Value::array({rollup, query_granularity->to_json(), conflicting_metrics.size()});
     for (const DimensionSpec& dimension : dimensions) {
-      json.push_back(Value::array({dimension.name, dimension.type ? dimension.type->signature() : "", dimension.bitmap_index}));
+      json.push_back(
+          Value::array({dimension.name, dimension.type ? dimension.type->signature() : "", dimension.bitmap_index}));
     }
     for (const auto& [name, aggregator] : metrics) json.push_back(aggregator);
     return to_json(json);
@@ -84,7 +87,8 @@ struct StoredSchema {
 
   std::vector<AggregatorPtr> aggregators() const {
     if (!conflicting_metrics.empty()) {
-      fail("the segments do not agree on how to aggregate the metric {}. Give the compact task a metricsSpec", *conflicting_metrics.begin());
+      fail("the segments do not agree on how to aggregate the metric {}. Give the compact task a metricsSpec",
+           *conflicting_metrics.begin());
     }
     std::vector<AggregatorPtr> parsed;
     for (const auto& [name, json] : metrics) {
@@ -118,7 +122,8 @@ Interval span_of_named_segments(const std::vector<std::string>& ids, const Timel
   if (!missing.empty()) fail("cannot compact the segment {}, which is not in use", *missing.begin());
   for (const SegmentPart& part : timeline.visible_parts({span})) {
     if (!named.contains(part.segment->id())) {
-      fail("cannot compact {} without the segment {}, which also lies in it", format_interval(span), part.segment->id());
+      fail("cannot compact {} without the segment {}, which also lies in it", format_interval(span),
+           part.segment->id());
     }
   }
   return span;
@@ -170,11 +175,12 @@ void add_interval(IndexTask& step, Interval interval) {
 
 }  // namespace
 
-std::vector<IndexTask> compaction_steps(const CompactTask& task, const std::string& datasource, const Timeline& timeline,
-                                        SegmentCache& segments, const Job& job) {
+std::vector<IndexTask> compaction_steps(const CompactTask& task, const std::string& datasource,
+                                        const Timeline& timeline, SegmentCache& segments, const Job& job) {
   const Interval interval = task.interval ? *task.interval : span_of_named_segments(task.segment_ids, timeline);
   std::vector<Interval> spans = stored_chunks(timeline, interval);
-  if (spans.empty()) fail("there is nothing to compact: {} has no segments in {}", datasource, format_interval(interval));
+  if (spans.empty())
+    fail("there is nothing to compact: {} has no segments in {}", datasource, format_interval(interval));
   if (task.segment_granularity) {
     if (!task.allow_non_aligned_interval && !task.segment_granularity->is_aligned(interval)) {
       refuse("the interval to compact, {}, is not aligned with the segmentGranularity {}", format_interval(interval),
@@ -184,7 +190,8 @@ std::vector<IndexTask> compaction_steps(const CompactTask& task, const std::stri
   }
 
   std::vector<StoredSchema> schemas(spans.size());
-  parallel_for(spans.size(), [&](std::size_t i) { schemas[i] = schema_of(timeline.visible_parts({spans[i]}), segments, job); });
+  parallel_for(spans.size(),
+               [&](std::size_t i) { schemas[i] = schema_of(timeline.visible_parts({spans[i]}), segments, job); });
   std::vector<IndexTask> steps;
   std::map<std::string, std::size_t> step_of_schema;
   for (std::size_t i = 0; i < spans.size(); ++i) {

@@ -33,7 +33,8 @@ void TaskPlan::consult(Catalog& catalog) {
   if (index == nullptr) return;
   for (const InputSource& source : index->input.sources) {
     const auto* stored = std::get_if<DruidSource>(&source);
-    if (stored != nullptr && !timelines.contains(stored->datasource)) timelines[stored->datasource] = catalog.timeline(stored->datasource);
+    if (stored != nullptr && !timelines.contains(stored->datasource))
+      timelines[stored->datasource] = catalog.timeline(stored->datasource);
   }
   if (!index->append) return;
   const std::shared_ptr<const Timeline> timeline = catalog.timeline(spec.datasource);
@@ -47,17 +48,23 @@ TaskPlan TaskPlan::from_json(const JsonReader& json, TaskOptions options) {
   plan.spec.id = json["taskId"].as_string();
   plan.deep_storage = json["deepStorage"].as_string();
   plan.upload = json["upload"].as_string();
-  for (const std::string& chunk : json["existingChunks"].strings()) plan.existing_chunks.push_back(parse_interval(chunk));
+  for (const std::string& chunk : json["existingChunks"].strings())
+    plan.existing_chunks.push_back(parse_interval(chunk));
   for (const JsonReader& timeline : json["timelines"].items()) {
     std::vector<SegmentRecord> segments;
-    for (const JsonReader& segment : timeline["segments"].items()) segments.push_back(SegmentRecord::from_json(segment));
+    for (const JsonReader& segment : timeline["segments"].items())
+      segments.push_back(SegmentRecord::from_json(segment));
     plan.timelines[timeline["dataSource"].as_string()] = std::make_shared<const Timeline>(std::move(segments));
   }
   return plan;
 }
 
 Value TaskPlan::to_json() const {
-  Value json = Value::object({{"task", document}, {"taskId", spec.id}, {"dataSource", spec.datasource}, {"deepStorage", deep_storage}, {"upload", upload}});
+  Value json = Value::object({{"task", document},
+                              {"taskId", spec.id},
+                              {"dataSource", spec.datasource},
+                              {"deepStorage", deep_storage},
+                              {"upload", upload}});
   if (const TuningConfig* tuning = tuning_of(spec); tuning != nullptr && tuning->max_parse_exceptions) {
     json.set("maxParseExceptions", *tuning->max_parse_exceptions);
   }
@@ -87,7 +94,8 @@ std::unique_ptr<Input> open_step_input(const IndexTask& step, const TaskPlan& pl
     if (timeline.segments().empty()) fail("the datasource {} has no segments to read", source.datasource);
     return open_segment_input(parts_to_read(source, timeline), source.filter, fields, segments, job);
   };
-  return open_input(step.input, step.schema.fields(), options.policy ? *options.policy : SourcePolicy(), open_segments, job);
+  return open_input(step.input, step.schema.fields(), options.policy ? *options.policy : SourcePolicy(), open_segments,
+                    job);
 }
 
 }  // namespace ovate

@@ -9,7 +9,8 @@ namespace {
 bool holds_rows(const SegmentReader& segment, Interval interval) {
   for (std::size_t begin = 0; begin < segment.rows(); begin += kAlignedRows) {
     const Column times = segment.find(kTimeColumn)->read(begin, std::min(segment.rows(), begin + kAlignedRows));
-    if (std::ranges::any_of(std::get<LongColumn>(times).values, [&](Instant time) { return interval.contains(time); })) return true;
+    if (std::ranges::any_of(std::get<LongColumn>(times).values, [&](Instant time) { return interval.contains(time); }))
+      return true;
   }
   return false;
 }
@@ -30,14 +31,16 @@ CommitRequest commit_request(Workspace& workspace, const TaskPlan& plan, std::sp
   }
   if (first.drop_existing) request.dropped = request.intervals;
   if (!first.schema.granularity.intervals_are_chunks) request.chunk_granularity = first.schema.granularity.segment;
-  if (const auto read = plan.timelines.find(plan.spec.datasource); read != plan.timelines.end()) request.seen = read->second;
+  if (const auto read = plan.timelines.find(plan.spec.datasource); read != plan.timelines.end())
+    request.seen = read->second;
   request.holds_rows = [&workspace, &job](const SegmentPart& part) {
     return part.is_whole() || holds_rows(*workspace.segments().open(*part.segment, job), part.interval);
   };
   return request;
 }
 
-Publication commit_segments(Workspace& workspace, const TaskPlan& plan, std::span<const IndexTask> steps, BuiltSegments built, Job& job) {
+Publication commit_segments(Workspace& workspace, const TaskPlan& plan, std::span<const IndexTask> steps,
+                            BuiltSegments built, Job& job) {
   job.progress.begin("publishing");
   CommitRequest request = commit_request(workspace, plan, steps, std::move(built.segments), job);
   if (!built.shares_upload) request.finished_upload = plan.upload;
@@ -46,8 +49,12 @@ Publication commit_segments(Workspace& workspace, const TaskPlan& plan, std::spa
   };
   Publication publication = workspace.catalog().commit(request, job);
   if (built.shares_upload || workspace.has_cluster()) {
-    const auto is_published = [](const SegmentRecord& ours, const SegmentRecord& added) { return fingerprint(ours) == fingerprint(added); };
-    const bool has_strays = built.shares_upload || std::ranges::mismatch(request.segments, publication.added, is_published).in1 != request.segments.end();
+    const auto is_published = [](const SegmentRecord& ours, const SegmentRecord& added) {
+      return fingerprint(ours) == fingerprint(added);
+    };
+    const bool has_strays =
+        built.shares_upload ||
+        std::ranges::mismatch(request.segments, publication.added, is_published).in1 != request.segments.end();
     close_upload(workspace, plan, has_strays ? std::optional(publication.added) : std::nullopt, job);
   }
   return publication;

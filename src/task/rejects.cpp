@@ -14,7 +14,10 @@ RejectsFile::~RejectsFile() {
 
 void RejectsFile::add(const BadRow& row) {
   constexpr std::size_t kPendingBytes = 1 << 20;
-  append_json(pending_, Value::object({{"file", row.origin.file}, {"line", row.origin.line}, {"reason", row.reason}, {"row", row.origin.text}}));
+  append_json(
+      pending_,
+      Value::object(
+          {{"file", row.origin.file}, {"line", row.origin.line}, {"reason", row.reason}, {"row", row.origin.text}}));
   pending_ += '\n';
   if (!file_ || pending_.size() >= kPendingBytes) write_pending();
 }

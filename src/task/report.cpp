@@ -56,17 +56,20 @@ Value text_or_null(const std::string& text) { return text.empty() ? Value() : Va
 Value druid_payload(const RowCounts& counts, const TaskProgress& progress) {
   const std::optional<TaskOutcome>& outcome = progress.outcome;
   const bool succeeded = outcome && outcome->succeeded();
-  Value stats = Value::object({{"determinePartitions", druid_row_stats({})}, {"buildSegments", druid_row_stats(counts)}});
+  Value stats =
+      Value::object({{"determinePartitions", druid_row_stats({})}, {"buildSegments", druid_row_stats(counts)}});
   // Druid's parallel task and its live reports put the same figures under "totals", and clients read either.
   stats.set("totals", stats);
   Value saved = Value::Array(progress.saved_bad_rows.begin(), progress.saved_bad_rows.end());
-  return Value::object(
-      {{"ingestionState", succeeded ? "COMPLETED" : outcome || progress.job != nullptr ? "BUILD_SEGMENTS" : "NOT_STARTED"},
-       {"unparseableEvents", Value::object({{"determinePartitions", Value::array()}, {"buildSegments", std::move(saved)}})},
-       {"rowStats", std::move(stats)},
-       {"errorMsg", outcome ? text_or_null(outcome->error) : Value()},
-       {"segmentAvailabilityConfirmed", succeeded && outcome->is_served},
-       {"segmentsPublished", outcome ? outcome->publication.added.size() : 0}});
+  return Value::object({{"ingestionState", succeeded                            ? "COMPLETED"
+                                           : outcome || progress.job != nullptr ? "BUILD_SEGMENTS"
+                                                                                : "NOT_STARTED"},
+                        {"unparseableEvents",
+                         Value::object({{"determinePartitions", Value::array()}, {"buildSegments", std::move(saved)}})},
+                        {"rowStats", std::move(stats)},
+                        {"errorMsg", outcome ? text_or_null(outcome->error) : Value()},
+                        {"segmentAvailabilityConfirmed", succeeded && outcome->is_served},
+                        {"segmentsPublished", outcome ? outcome->publication.added.size() : 0}});
 }
 
 Value row_account(const RowCounts& counts, bool is_final) {
@@ -86,7 +89,9 @@ Value own_section(const TaskSpec& spec, const RowCounts& counts, const TaskProgr
       {{"taskId", spec.id},
        {"type", spec.type},
        {"dataSource", spec.datasource},
-       {"status", !outcome ? "RUNNING" : outcome->succeeded() ? "SUCCESS" : "FAILED"},
+       {"status", !outcome               ? "RUNNING"
+                  : outcome->succeeded() ? "SUCCESS"
+                                         : "FAILED"},
        {"rows", row_account(counts, outcome && outcome->succeeded())},
        {"spills", Value::object({{"count", counts.spills.load()}, {"bytes", counts.spilled_bytes.load()}})},
        {"warnings", spec.warnings},

@@ -50,10 +50,11 @@ struct Task::State {
     const std::scoped_lock lock(mutex);
     std::deque<Value>& saved = progress.saved_bad_rows;
     if (std::ssize(saved) == tuning.max_saved_parse_exceptions) saved.pop_front();
-    saved.push_back(Value::object({{"input", row.origin.text.size() > kMaxSavedBytes ? quoted_excerpt(row.origin.text) : row.origin.text},
-                                   {"errorType", row.kept ? "processedWithError" : "unparseable"},
-                                   {"details", Value::array({row.message()})},
-                                   {"timeOfExceptionMillis", now()}}));
+    saved.push_back(Value::object(
+        {{"input", row.origin.text.size() > kMaxSavedBytes ? quoted_excerpt(row.origin.text) : row.origin.text},
+         {"errorType", row.kept ? "processedWithError" : "unparseable"},
+         {"details", Value::array({row.message()})},
+         {"timeOfExceptionMillis", now()}}));
   }
 
   void ingest(TaskOutcome& outcome, Job& job) {
@@ -101,7 +102,9 @@ struct Task::State {
     clear_leftovers(workspace, job);
     const auto* kill = std::get_if<KillRequest>(&plan.spec.body);
     if (kill == nullptr) return ingest(outcome, job);
-    const auto remove_files = [&](std::span<const SegmentRecord> segments) { remove_segment_files(segments, job, workspace.options().store); };
+    const auto remove_files = [&](std::span<const SegmentRecord> segments) {
+      remove_segment_files(segments, job, workspace.options().store);
+    };
     job.progress.begin("removing");
     outcome.killed = workspace.catalog().kill(*kill, remove_files, job);
   }
@@ -152,7 +155,8 @@ void Task::submit() {
   if (state_->is_submitted) return;
   Value payload = without_secrets(state_->plan.document);
   payload.set("id", id());
-  state_->workspace.home().add_task({.id = id(), .type = spec().type, .datasource = datasource(), .created = now(), .payload = std::move(payload)});
+  state_->workspace.home().add_task(
+      {.id = id(), .type = spec().type, .datasource = datasource(), .created = now(), .payload = std::move(payload)});
   state_->is_submitted = true;
 }
 

@@ -23,7 +23,7 @@ void warn_on_failure(const Job& job, std::string_view what, const std::function<
     work();
   } catch (const Cancelled&) {
     job.log(text("the next task will remove {}", what));
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     job.warn(text("could not remove {}: {}. A later task will try again", what, error.what()));
   }
 }
@@ -49,11 +49,13 @@ void open_upload(Workspace& workspace, TaskPlan& plan, Job& job) {
   plan.upload = name;
 }
 
-void close_upload(Workspace& workspace, const TaskPlan& plan, const std::optional<std::vector<SegmentRecord>>& keep, const Job& job) {
+void close_upload(Workspace& workspace, const TaskPlan& plan, const std::optional<std::vector<SegmentRecord>>& keep,
+                  const Job& job) {
   warn_on_failure(job, "the task's unpublished files", [&] {
     if (keep) {
       with_grace(job, [&](const Job& cleaning) {
-        DeepStorage(plan.deep_storage, workspace.options().store).remove_upload(plan.spec.datasource, plan.upload, cleaning, *keep);
+        DeepStorage(plan.deep_storage, workspace.options().store)
+            .remove_upload(plan.spec.datasource, plan.upload, cleaning, *keep);
       });
     }
     workspace.home().remove_upload(plan.upload);
@@ -66,7 +68,8 @@ void clear_leftovers(Workspace& workspace, const Job& job) {
   for (const UploadRecord& upload : home.abandoned_uploads()) {
     if (!upload.cluster.empty()) continue;
     warn_on_failure(job, text("what the task {} left behind", upload.task_id), [&] {
-      DeepStorage(upload.deep_storage, store).remove_upload(upload.datasource, upload.name, job, segments_to_keep(home, upload));
+      DeepStorage(upload.deep_storage, store)
+          .remove_upload(upload.datasource, upload.name, job, segments_to_keep(home, upload));
       if (!home.publication(upload.task_id, "")) unlink(home.rejects_file(upload.task_id).c_str());
       home.remove_upload(upload.name);
       job.log(text("removed what the task {} left behind", upload.task_id));

@@ -13,7 +13,8 @@ void open_upload(Workspace& workspace, TaskPlan& plan, Job& job);
 
 /// Drops the record of the plan's upload. With `keep`, it first removes the files of all other segments. What cannot be
 /// done is a warning, and is left for the next task; so is whatever a cancelled job cannot do in a moment.
-void close_upload(Workspace& workspace, const TaskPlan& plan, const std::optional<std::vector<SegmentRecord>>& keep, const Job& job);
+void close_upload(Workspace& workspace, const TaskPlan& plan, const std::optional<std::vector<SegmentRecord>>& keep,
+                  const Job& job);
 
 /// Removes what dead tasks left in the home's deep storage. Those of live ones, in any process, stay. Failures are
 /// warnings.

@@ -21,6 +21,8 @@ struct WorkspaceOptions {
   std::string broker;
   /// Empty for the home's `segments` folder, or for what the cluster says that it uses.
   std::string deep_storage;
+  /// How to reach an object store that holds segments.
+  StoreOptions store;
   Resources resources;
 
   /// For a cluster: whether a task ends only once the Broker serves its rows.

@@ -1,0 +1,63 @@
+#include "cli/command.h"
+
+#include <charconv>
+
+#include "base/strings.h"
+
+namespace ovate {
+
+Invocation::Invocation(std::map<std::string, std::vector<std::string>, std::less<>> values)
+    : values_(std::move(values)) {}
+
+bool Invocation::has(std::string_view name) const { return values_.contains(name); }
+
+std::vector<std::string> Invocation::strings(std::string_view name) const {
+  const auto found = values_.find(name);
+  return found == values_.end() ? std::vector<std::string>() : found->second;
+}
+
+std::optional<std::string> Invocation::string(std::string_view name) const {
+  const std::vector<std::string> given = strings(name);
+  return given.empty() ? std::nullopt : std::optional(given.back());
+}
+
+std::optional<std::int64_t> Invocation::number(std::string_view name, std::int64_t minimum) const {
+  const std::optional<std::string> given = string(name);
+  if (!given) return std::nullopt;
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(given->data(), given->data() + given->size(), number);
+  if (error != std::errc() || *end != '\0' || number < minimum) {
+    refuse("{}: expected a whole number of at least {}, found {}", name, minimum, quoted_excerpt(*given));
+  }
+  return number;
+}
+
+std::optional<std::int64_t> Invocation::size(std::string_view name) const {
+  const std::optional<std::string> given = string(name);
+  if (!given) return std::nullopt;
+  double bytes = 0;
+  const auto [end, error] = std::from_chars(given->data(), given->data() + given->size(), bytes);
+  const std::string unit = lower_ascii(trim(end));
+  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
+    const bool fits = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
+    if (fits && error == std::errc() && bytes >= 1 && bytes < 0x1p60) return static_cast<std::int64_t>(bytes);
+    bytes *= 1024;
+  }
+  refuse("{}: expected a size such as 512M or 2G, found {}", name, quoted_excerpt(*given));
+}
+
+WorkspaceOptions Invocation::workspace_options() const {
+  constexpr std::int64_t kMaxThreads = 1024;
+  WorkspaceOptions options{.cluster = string("--cluster").value_or(""),
+                           .broker = string("--broker").value_or(""),
+                           .deep_storage = string("--deep-storage").value_or(""),
+                           .wait_until_served = !has("--no-wait"),
+                           .allow_newer_druid = has("--allow-newer-druid")};
+  if (const auto home = string("--home")) options.home = *home;
+  if (const auto threads = number("--threads", 1)) options.resources.threads = std::min(*threads, kMaxThreads);
+  if (const auto memory = size("--memory")) options.resources.memory_bytes = *memory;
+  if (const auto folder = string("--temp-dir")) options.resources.temp_dir = *folder;
+  return options;
+}
+
+}  // namespace ovate
