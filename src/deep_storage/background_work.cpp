@@ -2,8 +2,6 @@
 
 #include <utility>
 
-#include "base/error.h"
-
 namespace ovate {
 
 BackgroundWork::~BackgroundWork() {
@@ -25,14 +23,9 @@ void BackgroundWork::add(std::function<void()> work) {
 }
 
 void BackgroundWork::wait_until_backlog_is(std::size_t at_most) {
-  const auto deadline =
-      std::chrono::steady_clock::now() + std::chrono::milliseconds(std::min(timeout_millis_, std::int64_t{INT32_MAX}));
   std::unique_lock lock(mutex_);
   while (!failure_ && backlog_ > at_most) {
     job_.check_cancelled();
-    if (timeout_millis_ > 0 && std::chrono::steady_clock::now() > deadline) {
-      fail("the segments did not reach deep storage within the pushTimeout of {} ms", timeout_millis_);
-    }
     work_ended_.wait_for(lock, std::chrono::milliseconds(20));
   }
   if (failure_) std::rethrow_exception(failure_);

@@ -15,8 +15,7 @@ namespace ovate {
 /// A few threads that wait on disks and networks, so that those which compute need not. Thread-safe.
 class BackgroundWork {
  public:
-  /// A wait of more than `timeout_millis` fails, unless that is 0.
-  BackgroundWork(const Job& job, std::int64_t timeout_millis) : job_(job), timeout_millis_(timeout_millis) {}
+  explicit BackgroundWork(const Job& job) : job_(job) {}
   /// Drops what has not started, and waits for the rest.
   ~BackgroundWork();
 
@@ -31,7 +30,6 @@ class BackgroundWork {
   void serve();
 
   const Job& job_;
-  std::int64_t timeout_millis_;
   mutable std::mutex mutex_;
   std::condition_variable work_added_;
   std::condition_variable work_ended_;

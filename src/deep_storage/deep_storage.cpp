@@ -55,11 +55,11 @@ std::string DeepStorage::new_upload_name() {
   return name + "_" + random_hex(16);
 }
 
-std::unique_ptr<SegmentSink> DeepStorage::sink(const std::string& datasource, const std::string& upload, const Job& job,
-                                               std::int64_t timeout_millis) const {
+std::unique_ptr<SegmentSink> DeepStorage::sink(const std::string& datasource, const std::string& upload,
+                                               const Job& job) const {
   auto layout = std::make_unique<UploadLayout>(uri_, datasource, upload);
-  if (is_local()) return folder_sink(std::move(layout), timeout_millis, job);
-  return store_sink(std::move(layout), file_system_for(uri_, options_), timeout_millis, job);
+  if (is_local()) return folder_sink(std::move(layout), job);
+  return store_sink(std::move(layout), file_system_for(uri_, options_), job);
 }
 
 void DeepStorage::remove_upload(const std::string& datasource, const std::string& upload, const Job& job,

@@ -28,10 +28,8 @@ class DeepStorage {
 
   /// A name for the segments of one task, which no other has.
   static std::string new_upload_name();
-  /// Several sinks, in any processes, may share an upload. A wait for the storage may take `timeout_millis`, or any
-  /// time if that is 0.
-  std::unique_ptr<SegmentSink> sink(const std::string& datasource, const std::string& upload, const Job& job,
-                                    std::int64_t timeout_millis = 0) const;
+  /// Several sinks, in any processes, may share an upload.
+  std::unique_ptr<SegmentSink> sink(const std::string& datasource, const std::string& upload, const Job& job) const;
   /// Removes whatever an upload has written, finished or not, except the files of `keep`.
   void remove_upload(const std::string& datasource, const std::string& upload, const Job& job,
                      std::span<const SegmentRecord> keep = {}) const;

@@ -15,8 +15,8 @@ using OpenFiles = std::map<std::string, std::shared_ptr<LocalFile>>;
 
 class FolderSink final : public SegmentSink {
  public:
-  FolderSink(std::unique_ptr<UploadLayout> layout, std::int64_t timeout_millis, const Job& job)
-      : layout_(std::move(layout)), root_(open_root(layout_->root)), background_(job, timeout_millis) {}
+  FolderSink(std::unique_ptr<UploadLayout> layout, const Job& job)
+      : layout_(std::move(layout)), root_(open_root(layout_->root)), background_(job) {}
 
   std::unique_ptr<SegmentUpload> begin(Interval chunk) override;
 
@@ -125,9 +125,8 @@ std::unique_ptr<SegmentUpload> FolderSink::begin(Interval chunk) {
 
 }  // namespace
 
-std::unique_ptr<SegmentSink> folder_sink(std::unique_ptr<UploadLayout> layout, std::int64_t timeout_millis,
-                                         const Job& job) {
-  return std::make_unique<FolderSink>(std::move(layout), timeout_millis, job);
+std::unique_ptr<SegmentSink> folder_sink(std::unique_ptr<UploadLayout> layout, const Job& job) {
+  return std::make_unique<FolderSink>(std::move(layout), job);
 }
 
 }  // namespace ovate

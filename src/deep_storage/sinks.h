@@ -10,11 +10,10 @@
 namespace ovate {
 
 /// Writes each segment's files straight into their folder, and syncs them while later ones are encoded.
-std::unique_ptr<SegmentSink> folder_sink(std::unique_ptr<UploadLayout> layout, std::int64_t timeout_millis,
-                                         const Job& job);
+std::unique_ptr<SegmentSink> folder_sink(std::unique_ptr<UploadLayout> layout, const Job& job);
 
 /// Gathers each segment in temporary files, and zips and uploads it while later ones are encoded.
 std::unique_ptr<SegmentSink> store_sink(std::unique_ptr<UploadLayout> layout, std::shared_ptr<const FileSystem> store,
-                                        std::int64_t timeout_millis, const Job& job);
+                                        const Job& job);
 
 }  // namespace ovate

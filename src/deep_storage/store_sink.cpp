@@ -8,12 +8,8 @@ namespace {
 
 class StoreSink final : public SegmentSink {
  public:
-  StoreSink(std::unique_ptr<UploadLayout> layout, std::shared_ptr<const FileSystem> store, std::int64_t timeout_millis,
-            const Job& job)
-      : layout_(std::move(layout)),
-        store_(std::move(store)),
-        transfers_(job.resources),
-        background_(job, timeout_millis) {}
+  StoreSink(std::unique_ptr<UploadLayout> layout, std::shared_ptr<const FileSystem> store, const Job& job)
+      : layout_(std::move(layout)), store_(std::move(store)), transfers_(job.resources), background_(job) {}
   ~StoreSink() override { transfers_.cancel(); }
 
   std::unique_ptr<SegmentUpload> begin(Interval chunk) override;
@@ -84,8 +80,8 @@ std::unique_ptr<SegmentUpload> StoreSink::begin(Interval chunk) {
 }  // namespace
 
 std::unique_ptr<SegmentSink> store_sink(std::unique_ptr<UploadLayout> layout, std::shared_ptr<const FileSystem> store,
-                                        std::int64_t timeout_millis, const Job& job) {
-  return std::make_unique<StoreSink>(std::move(layout), std::move(store), timeout_millis, job);
+                                        const Job& job) {
+  return std::make_unique<StoreSink>(std::move(layout), std::move(store), job);
 }
 
 }  // namespace ovate

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "base/strings.h"
+#include "ingest/segment_output.h"
 
 namespace ovate {
 namespace {
@@ -54,8 +55,7 @@ BuiltSegments build_segments(Workspace& workspace, const TaskPlan& plan, std::sp
                              const std::function<void(const BadRow&)>& on_bad_row, Job& job) {
   BuiltSegments built;
   const std::unique_ptr<SegmentSink> sink =
-      DeepStorage(plan.deep_storage, workspace.options().store)
-          .sink(plan.spec.datasource, plan.upload, job, steps.front().tuning.push_timeout_millis);
+      DeepStorage(plan.deep_storage, workspace.options().store).sink(plan.spec.datasource, plan.upload, job);
   with_threads(job.resources.threads, [&] {
     for (const IndexTask& step : steps) {
       const std::unique_ptr<Input> input = open_step_input(step, plan, options, workspace.segments(), job);
@@ -66,7 +66,7 @@ BuiltSegments build_segments(Workspace& workspace, const TaskPlan& plan, std::sp
     }
   });
   job.progress.begin("storing");
-  sink->flush();
+  within_push_timeout(steps.front().tuning, job, [&] { sink->flush(); });
   std::ranges::stable_sort(built.segments, {}, &SegmentRecord::interval);
   return built;
 }

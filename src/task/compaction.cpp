@@ -142,7 +142,9 @@ std::vector<Interval> stored_chunks(const Timeline& timeline, Interval interval)
 }
 
 IndexTask reindexing(const CompactTask& task, const std::string& datasource, const StoredSchema& stored) {
-  IndexTask step{.tuning = task.tuning, .drop_existing = task.drop_existing};
+  IndexTask step;
+  step.tuning = task.tuning;
+  step.drop_existing = task.drop_existing;
   DataSchema& schema = step.schema;
   schema.datasource = datasource;
   schema.timestamp = {.column = std::string(kTimeColumn), .parser = TimeParser("millis")};

@@ -36,6 +36,12 @@ void TaskPlan::consult(Catalog& catalog) {
     if (stored != nullptr && !timelines.contains(stored->datasource))
       timelines[stored->datasource] = catalog.timeline(stored->datasource);
   }
+  // Under concurrent locks, Druid promises that an overwrite hides no rows that are appended while it runs.
+  const JsonReader context(spec.context, "context");
+  const bool spares_appends =
+      context["useConcurrentLocks"].bool_or(false) || context["taskLockType"].value() == "REPLACE";
+  if (spares_appends && !index->append && !timelines.contains(spec.datasource))
+    timelines[spec.datasource] = catalog.timeline(spec.datasource);
   if (!index->append) return;
   const std::shared_ptr<const Timeline> timeline = catalog.timeline(spec.datasource);
   for (const TimelineEntry& entry : timeline->entries()) existing_chunks.push_back(entry.interval);

@@ -1,17 +1,25 @@
 #include "task/workspace.h"
 
+#include "task/cluster_target.h"
+
 namespace ovate {
 
-struct Workspace::Cluster {};
-
 Workspace::Workspace(WorkspaceOptions options)
-    : options_(std::move(options)), home_(options_.home), segments_(options_.resources.temp_dir, options_.store) {}
+    : options_(std::move(options)), home_(options_.home), segments_(options_.resources.temp_dir, options_.store) {
+  if (has_cluster()) cluster_ = std::make_unique<ClusterTarget>(options_, home_);
+}
 
 Workspace::~Workspace() = default;
 
-Catalog& Workspace::catalog() { return home_; }
+Catalog& Workspace::catalog() { return cluster_ ? static_cast<Catalog&>(cluster_->catalog()) : home_; }
 
-DeepStorage Workspace::deep_storage(const std::string& /*datasource*/, Job& /*job*/) {
+DruidClient& Workspace::druid() {
+  OVATE_CHECK(cluster_ != nullptr);
+  return cluster_->druid();
+}
+
+DeepStorage Workspace::deep_storage(const std::string& datasource, Job& job) {
+  if (cluster_) return cluster_->prepare(datasource, job);
   return DeepStorage(options_.deep_storage.empty() ? home_.folder() + "/segments" : options_.deep_storage,
                      options_.store);
 }

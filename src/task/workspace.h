@@ -11,6 +11,7 @@
 
 namespace ovate {
 
+class ClusterTarget;
 class DruidClient;
 
 /// The options that every command shares.
@@ -57,8 +58,7 @@ class Workspace {
   WorkspaceOptions options_;
   Home home_;
   SegmentCache segments_;
-  struct Cluster;
-  std::unique_ptr<Cluster> cluster_;
+  std::unique_ptr<ClusterTarget> cluster_;
 };
 
 }  // namespace ovate
