@@ -73,14 +73,8 @@ struct SketchSource {
   bool holds_sketches = false;
 };
 
-/// For cardinality.
-struct CountedDimension {
-  std::string field;
-  ExtractionPtr extraction;
-};
-
 AccumulatorPtr make_hyper_unique_accumulator(SketchSource source);
-AccumulatorPtr make_cardinality_accumulator(std::vector<CountedDimension> dimensions, bool by_row);
+AccumulatorPtr make_cardinality_accumulator(std::vector<ExtractedColumn> dimensions, bool by_row);
 
 struct HllOptions {
   int lg_k = 12;

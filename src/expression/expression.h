@@ -30,6 +30,8 @@ class Expression {
   const std::vector<std::string>& required_fields() const { return fields_; }
   /// Whether it is nothing but the name of its one required field.
   bool is_identifier() const;
+  /// Whether some function takes a field as an array, and not value by value.
+  bool takes_arrays() const;
   /// The type of its result, where the types of its inputs settle that.
   std::optional<ColumnType> output_type(const TypeLookup& type_of) const;
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "column/column.h"
+#include "column/batch.h"
 
 namespace ovate {
 
@@ -28,5 +28,13 @@ class Extraction {
 };
 
 using ExtractionPtr = std::shared_ptr<const Extraction>;
+
+/// A column, or what an extraction function makes of it.
+struct ExtractedColumn {
+  std::string name;
+  ExtractionPtr extraction;
+
+  ColumnPtr read(const Batch& batch) const { return extraction ? extraction->apply(batch[name]) : batch[name]; }
+};
 
 }  // namespace ovate

@@ -128,19 +128,11 @@ AggregatorDefinition define_hyper_unique(const JsonReader& json) {
   return definition;
 }
 
-CountedDimension parse_counted_dimension(const JsonReader& json) {
-  if (!json.value().is_object()) return {json.as_string()};
-  json.accept({"outputName", "outputType"});
-  const std::string type = json["type"].string_or("default");
-  if (type != "default" && type != "extraction") json["type"].expected("\"default\" or \"extraction\"");
-  return {json["dimension"].as_string(), parse_extraction(json["extractionFn"])};
-}
-
 AggregatorDefinition define_cardinality(const JsonReader& json) {
   AggregatorDefinition definition{.name = json["name"].as_string(), .json = json.value()};
-  std::vector<CountedDimension> dimensions;
+  std::vector<ExtractedColumn> dimensions;
   for (const JsonReader& item : json[json["fieldNames"] ? "fieldNames" : "fields"].items()) {
-    add_fields(definition.fields, {&dimensions.emplace_back(parse_counted_dimension(item)).field, 1});
+    add_fields(definition.fields, {&dimensions.emplace_back(parse_extracted_column(item)).name, 1});
   }
   definition.make_accumulator = [dimensions, by_row = json["byRow"].bool_or(false)] {
     return make_cardinality_accumulator(dimensions, by_row);

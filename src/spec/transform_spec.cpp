@@ -3,17 +3,12 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "spec/filter_spec.h"
+#include "spec/with_path.h"
 
 namespace ovate {
 
 ExpressionPtr parse_expression(const JsonReader& json) {
-  const std::string source = json.as_string();
-  try {
-    return Expression::parse(source);
-  } catch (const BadRequest& error) {
-    json.reject(error.what());
-  }
-}
+return with_path(json, Expression::parse);}
 
 TransformSpec parse_transform_spec(const JsonReader& json) {
   TransformSpec spec;
@@ -25,7 +20,7 @@ TransformSpec parse_transform_spec(const JsonReader& json) {
     }
     spec.transforms.push_back({std::move(name), parse_expression(item["expression"])});
   }
-  if (json["filter"]) spec.filter = parse_filter(json["filter"]);
+  spec.filter = parse_input_filter(json["filter"]);
   return spec;
 }
 
