@@ -14,7 +14,8 @@ constexpr std::string_view kTime = "__time";
 
 TimestampSpec read_timestamp(const JsonReader& json) {
   if (!json) json.expected("an object with the time's column and format");
-  TimestampSpec spec{.column = json["column"].string_or("timestamp")};
+  TimestampSpec spec;
+  spec.column = json["column"].string_or(spec.column);
   const std::string format = json["format"].string_or("auto");
   spec.parser = at_path(json["format"], [&] { return TimeParser(format); });
   if (json["missingValue"]) spec.missing_value = read_instant(json["missingValue"]);
