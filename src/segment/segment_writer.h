@@ -63,7 +63,8 @@ class SegmentWriter {
 
   /// Writes one column of the schema, whose rows are in their final order. Thread-safe, in any order of columns.
   /// A number type takes its NumberColumn, a string a StringColumn with a sorted table of just the strings in use, and
-  /// a complex type a ValueColumn of bytes. An automatic column takes anything. Each takes a NullColumn.
+  /// a complex type a ValueColumn of bytes. An automatic column takes anything, but values of its castToType if
+  /// it has one. Each takes a NullColumn.
   void write(const ColumnSchema& schema, const Column& column);
   /// Writes the remaining files, once every column is written.
   void finish();

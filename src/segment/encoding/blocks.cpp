@@ -7,6 +7,8 @@ namespace ovate::encoding {
 namespace {
 
 constexpr std::size_t kBlocksPerCall = 16;
+/// A read this small is likely a step of a search, which will not want the rest of the block.
+constexpr std::size_t kMaxProbeBytes = 16;
 
 /// The block that a thread last read a part of, so that the next small read finds it decompressed.
 struct CachedBlock {
@@ -61,14 +63,16 @@ Blocks Blocks::of_values(ByteReader& in, const SmooshReader& smoosh, Compression
   return {std::move(blocks), compression, block_bytes, block_bytes < kBlockBytes ? std::size_t{4} : 0};
 }
 
-std::string_view Blocks::cached_block(std::size_t block) const {
+std::string_view Blocks::cached_block(std::size_t block, std::size_t wanted, bool is_probe) const {
   if (compression_ == Compression::Uncompressed || compression_ == Compression::None) return blocks_[block];
   thread_local std::array<CachedBlock, 64> cache;
   CachedBlock& slot = cache[serial_ % cache.size()];
-  if (slot.serial != serial_ || slot.block != block) {
+  const bool is_known = slot.serial == serial_ && slot.block == block;
+  if (!is_known || slot.bytes.size() < wanted) {
     slot.serial = 0;
     slot.bytes.resize(kBlockBytes);
-    slot.bytes.resize(decompress(compression_, blocks_[block], slot.bytes));
+    slot.bytes.resize(is_probe && !is_known ? decompress_start(compression_, blocks_[block], wanted, slot.bytes)
+                                            : decompress(compression_, blocks_[block], slot.bytes));
     slot.serial = serial_;
     slot.block = block;
   }
@@ -84,7 +88,7 @@ void Blocks::read(std::size_t offset, std::size_t size, void* out) const {
       require(decompress(compression_, blocks_[block], {next, block_bytes_ + padding_}) >= wanted,
               "a block is too short");
     } else {
-      const std::string_view bytes = cached_block(block);
+      const std::string_view bytes = cached_block(block, skipped + wanted, size <= kMaxProbeBytes);
       require(bytes.size() >= skipped + wanted, "a block is too short");
       bytes.copy(next, wanted, skipped);
     }

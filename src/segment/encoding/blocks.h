@@ -31,7 +31,8 @@ class Blocks {
   void read(std::size_t offset, std::size_t size, void* out) const;
 
  private:
-  std::string_view cached_block(std::size_t block) const;
+  /// At least the first `wanted` bytes of the block, if it has them.
+  std::string_view cached_block(std::size_t block, std::size_t wanted, bool is_probe) const;
 
   std::vector<std::string_view> blocks_;
   Compression compression_ = Compression::None;

@@ -127,4 +127,13 @@ std::size_t decompress(Compression compression, std::string_view stored, std::sp
   }
 }
 
+std::size_t decompress_start(Compression compression, std::string_view stored, std::size_t wanted,
+                             std::span<char> out) {
+  if (compression != Compression::Lz4) return decompress(compression, stored, out);
+  const int size = LZ4_decompress_safe_partial(stored.data(), out.data(), static_cast<int>(stored.size()),
+                                               static_cast<int>(wanted), static_cast<int>(out.size()));
+  require(size >= 0, "an LZ4 block does not decompress");
+  return size;
+}
+
 }  // namespace ovate::encoding

@@ -18,5 +18,7 @@ std::string_view compression_name(Compression compression);
 void compress(Compression compression, std::string_view block, std::size_t value_bytes, Buffer<char>& out);
 /// Returns the size of the block.
 std::size_t decompress(Compression compression, std::string_view stored, std::span<char> out);
+/// The same, but may stop after `wanted` bytes where that saves time.
+std::size_t decompress_start(Compression compression, std::string_view stored, std::size_t wanted, std::span<char> out);
 
 }  // namespace ovate::encoding
