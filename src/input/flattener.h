@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -8,19 +9,27 @@
 
 namespace ovate {
 
-/// Applies a flattenSpec to batches of any format. Not thread-safe.
+/// Joins the keys that lead to a value inside objects. It cannot occur in UTF-8.
+inline constexpr char kKeySeparator = '\xFF';
+
+/// Applies a flattenSpec to batches of any format. Not thread-safe, and cheap to make.
 ///
 ///     Flattener flattener(format.flatten, fields);
 ///     Batch rows = flattener.apply(read_columns(flattener.root_fields()));
 class Flattener {
  public:
-  Flattener(const FlattenSpec& spec, const FieldSelection& fields);
+  /// A reader that follows keys may be asked for a chain of them, joined by kKeySeparator, as if it were one field.
+  /// That saves building the objects on the way.
+  enum class Reader : std::uint8_t { TopLevelOnly, FollowsKeys };
+
+  Flattener(const FlattenSpec& spec, const FieldSelection& fields, Reader reader = Reader::TopLevelOnly);
   Flattener(Flattener&&) noexcept;
   ~Flattener();
 
-  /// The top-level fields that apply() needs.
+  /// The fields that apply() needs.
   const FieldSelection& root_fields() const;
-  /// The task's fields, from the top-level ones. Leaves out what discovery would not find, such as objects.
+  /// The task's fields, from those. Leaves out what discovery would not find, such as objects. Throws Error if a jq
+  /// program fails.
   Batch apply(Batch roots);
 
  private:

@@ -34,6 +34,8 @@ struct FieldSelection {
   std::vector<std::string> named;
   /// Those of `named` that are read only as numbers, such as numeric dimensions and the inputs of sums.
   std::vector<std::string> numeric;
+  /// Those of `named` that are read only as string dimensions. A decimal then keeps its digits.
+  std::vector<std::string> textual;
   /// Also every other field but `excluded`. Batches then list their columns in order of first appearance.
   bool discover = false;
   /// Discovery includes arrays and objects, as under useSchemaDiscovery.
@@ -48,13 +50,15 @@ struct InputBatch {
   std::uint64_t bytes = 0;
 };
 
-/// A stretch of the input that one thread reads, a few megabytes long.
+/// A stretch of the input that one thread reads, a few megabytes long at most.
 class Morsel {
  public:
   virtual ~Morsel() = default;
 
   /// Orders the morsels of an input as their rows are ordered.
   std::uint64_t position = 0;
+  /// In an input of files, the number of the one that the rows are from.
+  std::size_t file = 0;
 
   /// The next rows, few enough to stay in the processor's cache, or nothing at the end. Their strings may point into
   /// buffers that the next call reuses. Throws Error for a file that cannot be read on.
@@ -68,8 +72,8 @@ class Input {
  public:
   virtual ~Input() = default;
 
-  /// Thread-safe. Gives nullptr when none is left. Positions ascend, except that several compressed files may be
-  /// open at once.
+  /// Thread-safe. Gives nullptr when none is left. Positions ascend within a file, but several files may be open
+  /// at once.
   virtual std::unique_ptr<Morsel> next_morsel() = 0;
   /// For progress. 0 if unknown.
   virtual std::uint64_t total_bytes() const = 0;

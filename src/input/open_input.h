@@ -9,6 +9,7 @@
 
 namespace ovate {
 
+struct SourceFile;
 struct SourcePolicy;
 
 using SegmentOpener = std::function<std::unique_ptr<Input>(const DruidSource&, const FieldSelection&)>;
@@ -17,5 +18,9 @@ using SegmentOpener = std::function<std::unique_ptr<Input>(const DruidSource&, c
 /// result keeps copies of the arguments, except of `job`, which must outlive it.
 std::unique_ptr<Input> open_input(const InputSpec& spec, const FieldSelection& fields, const SourcePolicy& policy,
                                   const SegmentOpener& open_segments, Job& job);
+
+/// The same for files that are listed already.
+std::unique_ptr<Input> open_files(std::vector<SourceFile> files, const InputFormat& format,
+                                  const FieldSelection& fields, Job& job);
 
 }  // namespace ovate
