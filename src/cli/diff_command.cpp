@@ -41,11 +41,12 @@ std::string describe_diff(const Value& diff, const DiffRequest& request) {
     table.push_back({chunk["interval"].as_string(), to_json(counts[0]), to_json(counts[1]), what_differs(chunk)});
   }
   if (diff["same"].as_bool()) {
-    return text("{} and {} are the same. Rows: {}; time chunks: {}\n", request.left, request.right, rows, chunks.size());
+    return text("{} and {} are the same. Rows: {}; time chunks: {}\n", request.left, request.right, rows,
+                chunks.size());
   }
-  return text("{}{}{} and {} differ. Column types: {}; time chunks: {} of {}\n", describe_schema(diff["schema"], request),
-              table.size() > 1 ? format_table(table) + "\n" : "", request.left, request.right,
-              diff["schema"].as_array().size(), table.size() - 1, chunks.size());
+  return text("{}{}{} and {} differ. Column types: {}; time chunks: {} of {}\n",
+              describe_schema(diff["schema"], request), table.size() > 1 ? format_table(table) + "\n" : "",
+              request.left, request.right, diff["schema"].as_array().size(), table.size() - 1, chunks.size());
 }
 
 int run(const Invocation& call) {

@@ -35,7 +35,8 @@ Side read_side(Workspace& workspace, const std::string& datasource, const DiffRe
   const auto is_ignored = [&](const std::string& name) {
     return name != kTimeColumn && std::ranges::count(request.ignored_columns, name) > 0;
   };
-  const ReadPlan plan = plan_read({.datasource = datasource, .intervals = request.intervals}, read_source(workspace), job);
+  const ReadPlan plan =
+      plan_read({.datasource = datasource, .intervals = request.intervals}, read_source(workspace), job);
   Side side;
   for (const OutputField& field : plan.fields) {
     if (!is_ignored(field.name)) side.types[field.name] = field.type;

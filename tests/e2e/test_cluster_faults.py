@@ -62,7 +62,9 @@ def test_credentials_a_leader_elsewhere_and_a_lost_reply(ovate, druid, datasourc
 
 def test_a_redirect_to_a_stranger_is_not_followed(ovate, druid, datasource):
     with DruidProxy(druid) as stranger:
-        rule = once(lambda request: request.action, lambda request: reply(307, "", Location=stranger.url + request.path))
+        rule = once(
+            lambda request: request.action, lambda request: reply(307, "", Location=stranger.url + request.path)
+        )
         with DruidProxy(druid, rule) as proxy:
             result = ovate.run(spec(datasource, rows("a")), "--cluster", proxy.url, env=LOGIN, status=1)
     assert "does not name as its leader" in result.stderr
@@ -163,11 +165,7 @@ def test_an_append_into_a_chunk_that_has_shrunk_is_refused(ovate, druid, datasou
 def test_with_concurrent_locks_an_append_survives_druids_overwrite(ovate, druid, datasource):
     ovate.run(spec(datasource, rows("old")), "--cluster", druid.overlord, "--no-wait")
     overwrite = spec(datasource, rows("new"), context=CONCURRENT)
-
-    def overwrite_first(request):
-        druid.run(overwrite)
-
-    with DruidProxy(druid, once(is_publish, overwrite_first)) as proxy:
+    with DruidProxy(druid, once(is_publish, lambda _: druid.run(overwrite))) as proxy:
         ovate.run(spec(datasource, rows("late"), append=True, context=CONCURRENT), "--cluster", proxy.url)
     await_pages(druid, datasource, rows("new") + rows("late"))
 
@@ -176,7 +174,12 @@ def test_with_concurrent_locks_an_overwrite_keeps_an_append(ovate, druid, dataso
     ovate.run(spec(datasource, rows("old", (1, 3))), "--cluster", druid.overlord, "--no-wait")
 
     def append(_):
-        ovate.run(spec(datasource, rows("late", (3,)), append=True, context=CONCURRENT), "--cluster", druid.overlord, "--no-wait")
+        ovate.run(
+            spec(datasource, rows("late", (3,)), append=True, context=CONCURRENT),
+            "--cluster",
+            druid.overlord,
+            "--no-wait",
+        )
 
     with DruidProxy(druid, once(is_publish, append)) as proxy:
         ovate.run(spec(datasource, rows("new", (1, 3)), context=CONCURRENT), "--cluster", proxy.url)
@@ -186,8 +189,8 @@ def test_with_concurrent_locks_an_overwrite_keeps_an_append(ovate, druid, dataso
 def test_a_refused_publish_leaves_the_old_data_and_no_files(ovate, druid, datasource):
     ovate.run(spec(datasource, rows("old")), "--cluster", druid.overlord, "--no-wait")
     before = used_segments(druid, datasource)
-    with DruidProxy(druid, once(is_publish, lambda _: reply(500, {"error": "the database is full"}))) as proxy:
-        assert "the database is full" in ovate.run(spec(datasource, rows("new")), "--cluster", proxy.url, status=1).stderr
+    with DruidProxy(druid, once(is_publish, lambda _: reply(500, {"error": "database is full"}))) as proxy:
+        assert "database is full" in ovate.run(spec(datasource, rows("new")), "--cluster", proxy.url, status=1).stderr
     assert used_segments(druid, datasource) == before
     assert stored_segments(druid, datasource) == 1
 

@@ -23,7 +23,9 @@ def spec(datasource, data, *, append=False, granularity="day", drop=None, partit
 
 def scan(druid, datasource, **query):
     batches = druid.query({"queryType": "scan", "dataSource": datasource} | query)
-    return sorted((row for batch in batches for row in batch["events"]), key=lambda row: json.dumps(row, sort_keys=True))
+    return sorted(
+        (row for batch in batches for row in batch["events"]), key=lambda row: json.dumps(row, sort_keys=True)
+    )
 
 
 def pages(data):
