@@ -159,7 +159,8 @@ class Converter {
 
   Reading<T> read_entry(const StringTable& table, std::size_t id) const {
     const std::string_view entry = table.entries[id];
-    return table.untyped && entry.empty() && !is_null(entry) ? Reading<T>{0, Outcome::Marker} : read_text<T>(entry, use_);
+    return table.untyped && entry.empty() && !is_null(entry) ? Reading<T>{0, Outcome::Marker}
+                                                             : read_text<T>(entry, use_);
   }
 
   void read_each_value() {

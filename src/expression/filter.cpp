@@ -24,8 +24,9 @@ class LogicalFilter final : public Filter {
     }
     Buffer<Truth> verdicts(batch.rows, truth_of(shape_ == Shape::And));
     for (const FilterPtr& child : children_) {
-      std::ranges::transform(verdicts, child->evaluate(batch), verdicts.begin(),
-                             [all = shape_ == Shape::And](Truth x, Truth y) { return all ? std::min(x, y) : std::max(x, y); });
+      std::ranges::transform(
+          verdicts, child->evaluate(batch), verdicts.begin(),
+          [all = shape_ == Shape::And](Truth x, Truth y) { return all ? std::min(x, y) : std::max(x, y); });
     }
     return verdicts;
   }
@@ -54,7 +55,8 @@ class VerdictFilter final : public Filter {
   }
   std::vector<std::string> required_fields() const override { return inner_->required_fields(); }
   const std::string* column() const override { return verdict_ == Truth::True ? inner_->column() : nullptr; }
-  std::vector<EntryRange> entries_at_least(const std::shared_ptr<const StringTable>& sorted, Truth /*least*/) const override {
+  std::vector<EntryRange> entries_at_least(const std::shared_ptr<const StringTable>& sorted,
+                                           Truth /*least*/) const override {
     return inner_->entries_at_least(sorted, Truth::True);
   }
 
@@ -70,7 +72,8 @@ class ColumnFilter final : public Filter {
   Buffer<Truth> evaluate(const Batch& batch) const override { return test_.evaluate(*column_.read(batch)); }
   std::vector<std::string> required_fields() const override { return {column_.name}; }
   const std::string* column() const override { return &column_.name; }
-  std::vector<EntryRange> entries_at_least(const std::shared_ptr<const StringTable>& sorted, Truth least) const override {
+  std::vector<EntryRange> entries_at_least(const std::shared_ptr<const StringTable>& sorted,
+                                           Truth least) const override {
     if (!test_.search || column_.extraction) return Filter::entries_at_least(sorted, least);
     return test_.entries_at_least(*sorted, least);
   }
@@ -83,7 +86,8 @@ class ColumnFilter final : public Filter {
 class ExpressionFilter final : public Filter {
  public:
   explicit ExpressionFilter(ExpressionPtr expression)
-      : expression_(std::move(expression)), truth_(test_range({.lower = 0, .lower_open = true}, ColumnType::Kind::Long)) {
+      : expression_(std::move(expression)),
+        truth_(test_range({.lower = 0, .lower_open = true}, ColumnType::Kind::Long)) {
     truth_.on_string = [](std::string_view text) { return is_true(text); };
     truth_.on_container = nullptr;
   }
@@ -122,7 +126,8 @@ class ComparisonFilter final : public Filter {
       ColumnPtr strings = to_strings(column.read(batch));
       for (const ColumnPtr& other : earlier) {
         for (std::size_t row = 0; row < batch.rows; ++row) {
-          if (!have_common_value(std::get<StringColumn>(*strings), std::get<StringColumn>(*other), row)) verdicts[row] = Truth::False;
+          if (!have_common_value(std::get<StringColumn>(*strings), std::get<StringColumn>(*other), row))
+            verdicts[row] = Truth::False;
         }
       }
       earlier.push_back(std::move(strings));

@@ -25,7 +25,8 @@ Buffer<Truth> test_keys(const Buffer<T>& values, std::span<const KeyRange> range
       return truth_of(static_cast<std::uint64_t>(key_of(value)) - first <= width);
     });
   } else {
-    std::ranges::transform(values, verdicts.begin(), [=](T value) { return truth_of(contains(ranges, key_of(value))); });
+    std::ranges::transform(values, verdicts.begin(),
+                           [=](T value) { return truth_of(contains(ranges, key_of(value))); });
   }
   return verdicts;
 }
@@ -39,7 +40,8 @@ Buffer<Truth> test_ids(const Predicate& test, const StringColumn& strings) {
   const Buffer<std::string_view>& entries = strings.table->entries;
   Buffer<Truth> verdicts(strings.ids.size());
   if (entries.size() > 16 * strings.ids.size()) {
-    std::ranges::transform(strings.ids, verdicts.begin(), [&](std::uint32_t id) { return test_entry(test, entries[id]); });
+    std::ranges::transform(strings.ids, verdicts.begin(),
+                           [&](std::uint32_t id) { return test_entry(test, entries[id]); });
     return verdicts;
   }
   constexpr auto kUntested = static_cast<Truth>(3);

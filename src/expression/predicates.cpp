@@ -8,8 +8,8 @@
 #include "column/convert.h"
 #include "column/sort.h"
 #include "expression/coercion.h"
-#include "expression/regex.h"
 #include "expression/predicate.h"
+#include "expression/regex.h"
 
 namespace ovate {
 namespace {
@@ -86,7 +86,8 @@ void accept_numbers(Predicate& test, std::span<const Value> values, Value (*read
   for (const Value& value : values) {
     if (const Value number = read(value); !number.is_null()) add_numbers(numbers, {number, number});
   }
-  for (auto* ranges : {&numbers.longs, &numbers.floats, &numbers.doubles}) std::ranges::sort(*ranges, {}, &KeyRange::first);
+  for (auto* ranges : {&numbers.longs, &numbers.floats, &numbers.doubles})
+    std::ranges::sort(*ranges, {}, &KeyRange::first);
 }
 
 /// Makes a test of numbers read text as `type`.
@@ -176,7 +177,9 @@ Predicate test_range(const ValueRange& range, Kind type) {
 Predicate test_bound(const ValueRange& range, StringOrder order) {
   Predicate test{.on_null_number = Truth::Unknown};
   // Among strings, null is simply the least value.
-  test.on_null = range.lower.is_null() ? Truth::True : order == StringOrder::Lexicographic ? Truth::Unknown : Truth::False;
+  test.on_null = range.lower.is_null()                 ? Truth::True
+                 : order == StringOrder::Lexicographic ? Truth::Unknown
+                                                       : Truth::False;
   accept_string_range(test, range, order);
   if (order != StringOrder::Numeric) return test;
   // Text that is no number comes before every number.
@@ -196,7 +199,8 @@ Predicate test_like(std::string_view pattern, std::string_view escape) {
   test.search = [prefix = std::string(pattern.substr(0, plain)), is_prefix, passes = test.on_string](Entries entries) {
     const std::uint32_t begin = count_before(entries, prefix, false);
     const auto has_prefix = [&](std::string_view entry) { return entry.starts_with(prefix); };
-    const auto end = static_cast<std::uint32_t>(std::partition_point(entries.begin() + begin, entries.end(), has_prefix) - entries.begin());
+    const auto end = static_cast<std::uint32_t>(
+        std::partition_point(entries.begin() + begin, entries.end(), has_prefix) - entries.begin());
     if (is_prefix) return std::vector<EntryRange>{{begin, end}};
     std::vector<EntryRange> ranges;
     for (std::uint32_t id = begin; id < end; ++id) {

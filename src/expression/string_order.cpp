@@ -19,7 +19,8 @@ bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 Value decimal_of(std::string_view text) {
   if (const auto whole = parse_long(text)) return *whole;
-  const auto number = !text.empty() && (is_digit(text.back()) || text.back() == '.') ? parse_double(text) : std::nullopt;
+  const auto number =
+      !text.empty() && (is_digit(text.back()) || text.back() == '.') ? parse_double(text) : std::nullopt;
   return number ? Value(*number + 0.0) : Value();
 }
 

@@ -54,7 +54,8 @@ Function substring(const JsonReader& json) {
   if (json["index"].long_or(0) < 0) json["index"].expected("a position from 0");
   const std::int64_t length = json["length"].long_or(INT32_MAX);
   if (length <= 0) json["length"].expected("a positive length");
-  return of_text([=](String text) { return start < utf16_length(text) ? utf16_slice(text, start, start + length) : Result(); });
+  return of_text(
+      [=](String text) { return start < utf16_length(text) ? utf16_slice(text, start, start + length) : Result(); });
 }
 
 Function time_format(const JsonReader& json) {
@@ -84,7 +85,8 @@ Function time_to_time(const JsonReader& json) {
 Function string_format(const JsonReader& json) {
   const JsonReader handling = json["nullHandling"];
   const char* for_null = "null";
-  if (handling) for_null = handling.one_of<const char*>({{"nullString", "null"}, {"emptyString", ""}, {"returnNull", nullptr}});
+  if (handling)
+    for_null = handling.one_of<const char*>({{"nullString", "null"}, {"emptyString", ""}, {"returnNull", nullptr}});
   with_path(json["format"], [](String format) {
     try {
       return java_format(format, Value::Array{""});
@@ -103,13 +105,15 @@ Function bucket(const JsonReader& json) {
     const auto number = parse_double(trim(text));
     if (!number) return std::nullopt;
     const double start = std::floor((*number - offset) / size) * size + offset;
-    return static_cast<double>(truncate_to_long(start)) == start ? number_text(truncate_to_long(start)) : number_text(start);
+    return static_cast<double>(truncate_to_long(start)) == start ? number_text(truncate_to_long(start))
+                                                                 : number_text(start);
   });
 }
 
 Function letter_case(const JsonReader& json, std::string (*change)(std::string_view)) {
   const std::string language = json["locale"].string_or("").substr(0, 2);
-  if (language == "tr" || language == "az" || language == "lt") json["locale"].reject("its rules for letter case are not supported");
+  if (language == "tr" || language == "az" || language == "lt")
+    json["locale"].reject("its rules for letter case are not supported");
   return of_text(change);
 }
 
@@ -117,7 +121,8 @@ Function lookup(const JsonReader& json) {
   const JsonReader table = json["lookup"];
   json.accept({"injective", "optimize"});
   table.accept({"isOneToOne"});
-  if (table["type"].string_or("") != "map") table.expected("a lookup of type map (registered lookups are not supported)");
+  if (table["type"].string_or("") != "map")
+    table.expected("a lookup of type map (registered lookups are not supported)");
   if (!table["map"].value().is_object()) table["map"].expected("an object");
   std::map<std::string, Result> map;
   for (const auto& [key, value] : table["map"].value().as_object()) map[key] = text_of(value);
@@ -187,13 +192,16 @@ std::function<bool(std::string_view)> parse_search_query(const JsonReader& json)
   const std::string type = json["type"].as_string();
   if (type == "all") return [](std::string_view) { return true; };
   if (type == "regex") {
-    return [regex = parse_regex(json["pattern"])](std::string_view text) { return !is_null(text) && regex.occurs_in(text); };
+    return [regex = parse_regex(json["pattern"])](std::string_view text) {
+      return !is_null(text) && regex.occurs_in(text);
+    };
   }
   if (type != "contains" && type != "insensitive_contains" && type != "fragment") {
     json["type"].expected("contains, insensitive_contains, fragment, regex or all");
   }
   const bool folds = type == "insensitive_contains" || !json["caseSensitive"].bool_or(false);
-  std::vector<std::string> parts = type == "fragment" ? json["values"].strings() : std::vector{json["value"].as_string()};
+  std::vector<std::string> parts =
+      type == "fragment" ? json["values"].strings() : std::vector{json["value"].as_string()};
   if (folds) std::ranges::transform(parts, parts.begin(), fold_case);
   return [folds, parts = std::move(parts)](std::string_view text) {
     const std::string folded = folds ? fold_case(text) : "";

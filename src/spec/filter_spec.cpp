@@ -92,7 +92,8 @@ std::optional<Predicate> parse_typed_test(const JsonReader& json, std::string_vi
 }
 
 ExtractedColumn parse_dimension(const JsonReader& json) {
-  return {json["dimension"].as_string(), parse_extraction(json[json["dimExtractionFn"] ? "dimExtractionFn" : "extractionFn"])};
+  return {json["dimension"].as_string(),
+          parse_extraction(json[json["dimExtractionFn"] ? "dimExtractionFn" : "extractionFn"])};
 }
 
 FilterPtr parse_intervals(const JsonReader& json) {
@@ -129,7 +130,8 @@ FilterPtr parse(const JsonReader& json, bool lists_are_arrays) {
   if (auto test = parse_text_test(json, type)) return make_column_filter(parse_dimension(json), *std::move(test));
   auto test = parse_typed_test(json, type);
   if (!test) json["type"].reject(text("the filter type {} is not supported", quoted_excerpt(type)));
-  if (!lists_are_arrays && (!json["matchValueType"] ? type == "null" : parse_type(json["matchValueType"]) <= Kind::String)) {
+  if (!lists_are_arrays &&
+      (!json["matchValueType"] ? type == "null" : parse_type(json["matchValueType"]) <= Kind::String)) {
     test->on_container = nullptr;
   }
   return make_column_filter({json["column"].as_string()}, *std::move(test));

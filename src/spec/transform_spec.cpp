@@ -7,8 +7,7 @@
 
 namespace ovate {
 
-ExpressionPtr parse_expression(const JsonReader& json) {
-return with_path(json, Expression::parse);}
+ExpressionPtr parse_expression(const JsonReader& json) { return with_path(json, Expression::parse); }
 
 TransformSpec parse_transform_spec(const JsonReader& json) {
   TransformSpec spec;
