@@ -5,6 +5,8 @@
 // A dense payload has four bits for each register, counted from the offset. A sparse one lists the dense bytes that are
 // not zero, each after its position in the dense form (2). The one highest value that does not fit is the overflow.
 
+#include <MurmurHash3.h>
+
 #include <bit>
 #include <cmath>
 

@@ -123,9 +123,10 @@ Function lookup(const JsonReader& json) {
   table.accept({"isOneToOne"});
   if (table["type"].string_or("") != "map")
     table.expected("a lookup of type map (registered lookups are not supported)");
-  if (!table["map"].value().is_object()) table["map"].expected("an object");
+  const JsonReader entries = table["map"];
+  if (!entries.value().is_object()) entries.expected("an object");
   std::map<std::string, Result> map;
-  for (const auto& [key, value] : table["map"].value().as_object()) map[key] = text_of(value);
+  for (const auto& [key, value] : entries.value().as_object()) map[key] = text_of(value);
   const bool retains = json["retainMissingValue"].bool_or(false);
   const Result replacement = json["replaceMissingValueWith"].optional_string();
   if (retains && replacement) json.reject("retainMissingValue and replaceMissingValueWith exclude each other");
