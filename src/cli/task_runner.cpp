@@ -1,5 +1,6 @@
 #include "cli/task_runner.h"
 
+#include "cli/dry_run_text.h"
 #include "cli/terminal.h"
 #include "cli/wording.h"
 #include "spec/task_spec.h"

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
 
 #include "task/task.h"
 
 namespace ovate {
 
-/// Reads a sample of a task's input, and stores nothing. A wrong spec or input is an answer, not an exception:
+/// Runs a task on the first rows of its input, in memory, and stores nothing. A wrong spec or input is an answer, not
+/// an exception:
 ///
 ///     runs         whether the task would get through the sample
 ///     error        why not, or null
@@ -17,11 +17,9 @@ namespace ovate {
 ///     columns      [{name, type}]
 ///     rows         the first `shown_rows`, as objects, as they would be stored
 ///     badRows      messages
-///     replaces     [{interval, segments, rows}]: the stored data that would be hidden, or killed
+///     replaces     [{interval, segments, rows}]: the stored data that the sample would hide, or that would be killed
+///     mayReplace   likewise, what the rest of the input could hide as well
 ///     differences  where the sample comes out differently from Druid
 Value dry_run(Workspace& workspace, Value document, TaskOptions options, Job& job, std::size_t shown_rows = 5);
-
-/// The same, for a person to read.
-std::string describe_dry_run(const Value& outcome);
 
 }  // namespace ovate

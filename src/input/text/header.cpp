@@ -52,6 +52,7 @@ Header find_header(std::string_view head, std::size_t top, Dialect declared, con
   if (fields.time_is_optional) {
     for (const std::string& name : fields.named) telling.insert(loosely(name));
   }
+  telling.erase("");
   const Dialect dialects[] = {declared, {";", true}, {"\t", declared.quoting}, {"|", true}, {"\t", true}, {",", true}};
   std::size_t offset = top;
   for (std::size_t line = 0; line < kHeaderSearchLines && offset < head.size(); ++line) {
@@ -101,7 +102,7 @@ void set_columns(TextLayout& layout, Dialect dialect, std::vector<std::string> n
                          quoted_excerpt(join(names, ", ")));
   }
   for (std::size_t position = 0; position < names.size(); ++position) {
-    if (names[position].empty()) names[position] = default_column_name(position);
+    if (trim(names[position]).empty()) names[position] = default_column_name(position);
   }
   layout.fields = select_fields(names, fields);
   std::unordered_set<std::string_view> seen;
