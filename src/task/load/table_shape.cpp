@@ -90,7 +90,7 @@ class RowJudge {
   enum class Content : std::uint8_t { Null, Number, Time, Word };
 
   static Content content(const Row& row, std::size_t column) {
-    const Spellings spelling = column < row.cells.size() ? spelling_of(row.cells[column]) : kBlank;
+    const Spellings spelling = column < row.cells.size() ? spelling_of(row.cells[column]) : Spellings{kBlank};
     if ((spelling & (kBlank | kNullMarker)) != 0) return Content::Null;
     if (spelling != kText) return Content::Number;
     return looks_like_time(row.cells[column]) ? Content::Time : Content::Word;
