@@ -28,7 +28,7 @@ constexpr const char* kSchema = R"(
   CREATE TABLE killed(number INTEGER PRIMARY KEY AUTOINCREMENT, record TEXT NOT NULL, owner INTEGER NOT NULL);
   CREATE TABLE tasks(id TEXT PRIMARY KEY, type TEXT, datasource TEXT, created INTEGER, owner INTEGER, state INTEGER,
                      duration INTEGER, error TEXT, payload TEXT, report TEXT, log TEXT);
-  CREATE TABLE publications(task TEXT PRIMARY KEY, cluster TEXT, recorded INTEGER, publication TEXT);
+  CREATE TABLE publications(task TEXT PRIMARY KEY, cluster TEXT, publication TEXT);
   CREATE TABLE uploads(name TEXT PRIMARY KEY, task TEXT, datasource TEXT, deep_storage TEXT, cluster TEXT,
                        owner INTEGER);
 )";

@@ -103,8 +103,8 @@ std::string Home::rejects_file(const std::string& task_id) const {
 }
 
 void Home::store_publication(Database& database, const Publication& publication, const std::string& cluster) {
-  database.run("INSERT OR REPLACE INTO publications VALUES(?, ?, ?, ?)",
-               {publication.task_id, cluster, now(), store_->encode(publication.to_json())});
+  database.run("INSERT OR REPLACE INTO publications VALUES(?, ?, ?)",
+               {publication.task_id, cluster, store_->encode(publication.to_json())});
 }
 
 void Home::record_publication(const Publication& publication, const std::string& cluster) {
@@ -136,13 +136,9 @@ void Home::remove_upload(const std::string& name) {
 }
 
 std::vector<UploadRecord> Home::abandoned_uploads() {
-  // A cluster may still be acting on a request whose sender has died.
-  constexpr Instant kSettlingMillis = 300'000;
   std::vector<UploadRecord> uploads;
   store_->read([&](Database& database) {
-    for (const auto& row : database.run("SELECT * FROM uploads WHERE task NOT IN "
-                                        "(SELECT task FROM publications WHERE cluster != '' AND recorded > ?)",
-                                        {now() - kSettlingMillis})) {
+    for (const auto& row : database.run("SELECT * FROM uploads")) {
       if (store_->is_alive(row[5].as_long())) continue;
       uploads.push_back({row[0].as_string(), row[1].as_string(), row[2].as_string(),
                          store_->absolute(row[3].as_string()), row[4].as_string()});

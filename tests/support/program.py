@@ -21,6 +21,14 @@ class Ovate:
         assert status in (None, result.returncode), f"exit status {result.returncode}: {result.stderr}"
         return result
 
+    def start(self, *arguments, env=None, **options):
+        """Starts the command without waiting for it."""
+        options = {"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+        return subprocess.Popen([self.program, *map(str, arguments)], env=os.environ | (env or {}), **options)
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
     def write_json(self, name, document):
         path = self.folder / name
         path.write_text(json.dumps(document))
@@ -53,3 +61,12 @@ def index_spec(datasource, source, input_format=None, *, io=None, tuning=None, *
             "tuningConfig": {"type": "index_parallel"} | (tuning or {}),
         },
     }
+
+
+def compact_spec(datasource, interval="2000/2100", **fields):
+    io_config = {"type": "compact", "inputSpec": {"type": "interval", "interval": interval}}
+    return {"type": "compact", "dataSource": datasource, "ioConfig": io_config} | fields
+
+
+def kill_spec(datasource, interval="2000/2100", **fields):
+    return {"type": "kill", "dataSource": datasource, "interval": interval} | fields
