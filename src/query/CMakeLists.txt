@@ -1,1 +1,1 @@
-ovate_module(query USES aggregate deep_storage LIBRARIES absl::flat_hash_map roaring::roaring)
+ovate_module(query USES aggregate deep_storage LIBRARIES absl::flat_hash_map)

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "query/execution.h"
+
+namespace ovate {
+
+/// The most groups that one query may make.
+inline constexpr std::size_t kMaxGroups = 10'000'000;
+
+/// What to group by, and what to add up.
+struct Grouping {
+  /// How a row with other than one value counts.
+  enum class MultiValue : std::uint8_t {
+    /// Once for each value, and as null if it has none.
+    EachOrNull,
+    Each,
+    EachDistinctOrNull
+  };
+
+  const Granularity& granularity;
+  std::span<const DimensionSpec> dimensions;
+  std::span<const AggregatorPtr> aggregators;
+  MultiValue multi_value = MultiValue::EachOrNull;
+};
+
+/// A row for each group.
+struct Groups {
+  std::size_t rows = 0;
+  /// The start of the time bucket, unless the granularity is ALL, and then the dimensions.
+  std::vector<ColumnPtr> keys;
+  /// What each aggregator's finish() gave. None at all stands for groups that hold no rows.
+  std::vector<ColumnPtr> totals;
+};
+
+struct GroupedRows {
+  /// Distinct, and ascending by their keys.
+  Groups groups;
+  /// For each part that was read, the time that it covers between its segment's first and last bucket.
+  std::vector<Interval> covered;
+};
+
+/// The engine under timeseries, topN, groupBy and search. Throws QueryTooLarge.
+GroupedRows group_rows(const Grouping& grouping, const Execution& run);
+
+/// Groups the rows of some morsels of one part. The result is in no order, and keys may repeat.
+Groups group_slice(const Grouping& grouping, const PartReader& part, std::size_t first_morsel, std::size_t end_morsel,
+                   const Execution& run);
+
+/// Combines groups that have equal keys, and sorts them. Takes at least one piece. Throws QueryTooLarge.
+Groups merge_groups(std::span<const Groups> pieces, std::span<const AggregatorPtr> aggregators);
+
+/// Throws QueryTooLarge beyond kMaxGroups.
+void check_group_count(std::size_t groups);
+
+}  // namespace ovate

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <vector>
+
+#include "base/json_reader.h"
+#include "query/query_plan.h"
+
+namespace ovate {
+
+/// Each throws BadRequest.
+DimensionSpec parse_dimension_spec(const JsonReader& json);
+std::vector<VirtualColumn> parse_virtual_columns(const JsonReader& json);
+
+}  // namespace ovate
