@@ -8,7 +8,8 @@ namespace {
 
 bool has_indexes(const Filter& filter, const QueryPlan& plan, const SegmentReader& segment) {
   if (filter.shape() != Filter::Shape::Leaf) {
-    return std::ranges::all_of(filter.children(), [&](const auto& child) { return has_indexes(*child, plan, segment); });
+    return std::ranges::all_of(filter.children(),
+                               [&](const auto& child) { return has_indexes(*child, plan, segment); });
   }
   if (filter.column() == nullptr || plan.find_virtual(*filter.column()) != nullptr) return false;
   const ColumnReader* column = segment.find(*filter.column());

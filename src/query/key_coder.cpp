@@ -78,8 +78,9 @@ class HashingCoder : public KeyCoder {
     StringColumn codes{nullptr, Buffer<std::uint32_t>(morsel.rows()), {}};
     const auto* longs = std::get_if<LongColumn>(column.get());
     for (std::size_t row = 0; row < morsel.rows(); ++row) {
-      codes.ids[row] = longs != nullptr && !longs->is_null(row) ? code_of(numbers_, longs->values[row], longs->values[row])
-                                                                : code_of(value_at(*column, row));
+      codes.ids[row] = longs != nullptr && !longs->is_null(row)
+                           ? code_of(numbers_, longs->values[row], longs->values[row])
+                           : code_of(value_at(*column, row));
     }
     return share(std::move(codes));
   }
@@ -133,7 +134,8 @@ class HashingCoder : public KeyCoder {
 
 std::unique_ptr<KeyCoder> dimension_coder(const DimensionSpec& dimension, const QueryPlan& plan,
                                           const SegmentReader& segment) {
-  const ColumnReader* stored = plan.find_virtual(dimension.column) != nullptr ? nullptr : segment.find(dimension.column);
+  const ColumnReader* stored =
+      plan.find_virtual(dimension.column) != nullptr ? nullptr : segment.find(dimension.column);
   if (stored != nullptr && !stored->info().multi_value && !dimension.keep && stored->dictionary()) {
     return std::make_unique<DictionaryCoder>(dimension, stored->dictionary());
   }

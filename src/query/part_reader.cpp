@@ -81,7 +81,8 @@ ColumnPtr Morsel::compute(const VirtualColumn& computed) {
   }
   if (const auto* field = std::get_if<VirtualColumn::NestedField>(&computed.source)) {
     const bool is_stored_field = !field->is_raw && plan_.find_virtual(field->column) == nullptr;
-    const ColumnPtr found = is_stored_field ? read(field->column, &field->path) : walk(*column(field->column), field->path);
+    const ColumnPtr found =
+        is_stored_field ? read(field->column, &field->path) : walk(*column(field->column), field->path);
     return computed.type ? cast_column(found, *computed.type) : found;
   }
   const Expression& expression = *std::get<ExpressionPtr>(computed.source);

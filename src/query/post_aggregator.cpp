@@ -61,7 +61,8 @@ TotalsFunction of_sketches(std::vector<TotalsFunction> sketches,
     for (std::size_t row = 0; row < results.size(); ++row) {
       for (std::size_t index = 0; index < columns.size(); ++index) {
         const Value& cell = cells[index] = value_at(*columns[index], row);
-        if (!cell.is_null() && !cell.is_bytes()) refuse("a post-aggregator needs a sketch, not {}", describe(cell.kind()));
+        if (!cell.is_null() && !cell.is_bytes())
+          refuse("a post-aggregator needs a sketch, not {}", describe(cell.kind()));
         bytes[index] = cell.is_null() ? std::string_view() : cell.as_string();
       }
       results[row] = function(bytes);

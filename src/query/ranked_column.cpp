@@ -42,7 +42,8 @@ StringColumn concatenate(const StringColumn& left, const StringColumn& right) {
   }
   table->sorted = true;
   table->padded = left.table->padded && right.table->padded;
-  table->owner = std::make_shared<std::array<std::shared_ptr<const StringTable>, 2>>(std::array{left.table, right.table});
+  table->owner =
+      std::make_shared<std::array<std::shared_ptr<const StringTable>, 2>>(std::array{left.table, right.table});
 
   StringColumn both{std::move(table), Buffer<std::uint32_t>(left.ids.size() + right.ids.size()), {}};
   auto* rest = std::ranges::transform(left.ids, both.ids.begin(), [&](std::uint32_t id) { return left_ids[id]; }).out;

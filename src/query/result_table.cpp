@@ -44,14 +44,16 @@ Buffer<Instant> buckets_over(std::vector<Interval> intervals, const Granularity&
   if (from_end) std::ranges::reverse(intervals);
   Buffer<Instant> starts;
   for (const Interval interval : intervals) {
-    for (Instant time = from_end ? interval.end - 1 : interval.start; interval.contains(time) && starts.size() < limit;) {
+    for (Instant time = from_end ? interval.end - 1 : interval.start;
+         interval.contains(time) && starts.size() < limit;) {
       const Interval bucket = granularity.bucket(time);
       if (starts.empty() || starts.back() != bucket.start) starts.push_back(bucket.start);
       time = from_end ? bucket.start - 1 : bucket.end;
       if (starts.size() > kMaxEmptyBuckets) {
-        throw QueryTooLarge(text("the query has more than {} time buckets; choose a coarser granularity, or for a "
-                                 "timeseries set skipEmptyBuckets",
-                                 kMaxEmptyBuckets));
+        throw QueryTooLarge(
+            text("the query has more than {} time buckets; choose a coarser granularity, or for a "
+                 "timeseries set skipEmptyBuckets",
+                 kMaxEmptyBuckets));
       }
     }
   }

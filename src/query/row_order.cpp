@@ -15,8 +15,10 @@ template <class T>
 Comparison compare_numbers(const ColumnPtr& column, int sign) {
   return [column, &numbers = std::get<NumberColumn<T>>(*column), sign](std::uint32_t left, std::uint32_t right) {
     const auto key = [&](std::uint32_t row) {
-      if constexpr (std::is_integral_v<T>) return std::pair(!numbers.is_null(row), numbers.values[row]);
-      else return std::pair(!numbers.is_null(row), ordered_bits(numbers.values[row]));
+      if constexpr (std::is_integral_v<T>)
+        return std::pair(!numbers.is_null(row), numbers.values[row]);
+      else
+        return std::pair(!numbers.is_null(row), ordered_bits(numbers.values[row]));
     };
     const auto order = key(left) <=> key(right);
     return order < 0 ? -sign : order > 0 ? sign : 0;

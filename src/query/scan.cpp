@@ -82,7 +82,8 @@ void merge_by_time(std::span<const SegmentPart> parts, const ScanQuery& query, c
                    ScanWriter& writer) {
   std::vector<std::unique_ptr<TimeCursor>> heap;
   for (const SegmentPart& part : parts) {
-    heap.push_back(std::make_unique<TimeCursor>(ScannedPart(query, run, part), query.order == ScanQuery::Order::Descending));
+    heap.push_back(
+        std::make_unique<TimeCursor>(ScannedPart(query, run, part), query.order == ScanQuery::Order::Descending));
     if (!heap.back()->advance(run, writer)) heap.pop_back();
   }
   const auto later = [](const auto& left, const auto& right) { return left->key() > right->key(); };

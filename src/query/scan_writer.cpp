@@ -46,9 +46,9 @@ std::shared_ptr<const JsonRows> ScanWriter::prepare(const Batch& batch, const Sc
 }
 
 std::string ScanWriter::text_before_row(const ScanLayoutPtr& layout) {
-  const bool goes_on = open_batch_ && rows_in_batch_ < query_.batch_size &&
-                       (open_batch_ == layout ||
-                        (open_batch_->opening == layout->opening && open_batch_->closing == layout->closing));
+  const bool goes_on =
+      open_batch_ && rows_in_batch_ < query_.batch_size &&
+      (open_batch_ == layout || (open_batch_->opening == layout->opening && open_batch_->closing == layout->closing));
   if (goes_on) return ",";
   std::string before = (open_batch_ ? open_batch_->closing + ',' : "[") + layout->opening;
   open_batch_ = layout;

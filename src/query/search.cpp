@@ -55,8 +55,8 @@ void answer(const SearchQuery& query, const Execution& run, const AnswerSink& si
 
   std::vector<ColumnPtr> searched;
   for (const DimensionSpec& dimension : dimensions) {
-    const Grouping grouping{query.granularity, {&dimension, 1}, query.aggregators,
-                            Grouping::MultiValue::EachDistinctOrNull};
+    const Grouping grouping{
+        query.granularity, {&dimension, 1}, query.aggregators, Grouping::MultiValue::EachDistinctOrNull};
     const Groups groups = group_rows(grouping, run).groups;
     const auto& values = std::get<StringColumn>(*searched.emplace_back(cast_column(groups.keys.back(), {})));
     for (std::size_t row = 0; row < groups.rows; ++row) {

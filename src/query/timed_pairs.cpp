@@ -34,7 +34,9 @@ Value paired_value(std::string_view bytes, ColumnType::Kind kind) {
 
 bool is_timed_pair(const ColumnType& type) { return type.complex_name.starts_with(kPairPrefix); }
 
-ColumnType paired_type(const ColumnType& type) { return ColumnType::parse(type.complex_name.substr(kPairPrefix.size())); }
+ColumnType paired_type(const ColumnType& type) {
+  return ColumnType::parse(type.complex_name.substr(kPairPrefix.size()));
+}
 
 ColumnPtr describe_pairs(const Column& pairs, const ColumnType& type) {
   const ColumnType::Kind kind = paired_type(type).kind;

@@ -157,7 +157,8 @@ Query parse_query(const Value& document) {
   plan->filter = parse_filter(json["filter"]);
   plan->virtual_columns = parse_virtual_columns(json["virtualColumns"]);
   plan->timeout_millis = static_cast<std::int64_t>(parse_count(json["context"]["timeout"], 0));
-  if (json["context"]["bySegment"].bool_or(false)) json["context"]["bySegment"].reject("ovate does not answer by segment");
+  if (json["context"]["bySegment"].bool_or(false))
+    json["context"]["bySegment"].reject("ovate does not answer by segment");
   query.plan = std::move(plan);
   return query;
 }

@@ -108,9 +108,11 @@ Ordering parse_ordering(const JsonReader& json, const ResultTypes& types, const 
   }
   Ordering ordering{parse_result_name(json["dimension"], types)};
   const auto dimension = std::ranges::find(query.dimensions, ordering.column, &DimensionSpec::name);
-  if (dimension != query.dimensions.end()) ordering = by_dimension(*dimension, parse_string_order(json["dimensionOrder"]));
-  ordering.descending = json["direction"] && json["direction"].one_of<bool>(
-                                                 {{"ascending", false}, {"asc", false}, {"descending", true}, {"desc", true}});
+  if (dimension != query.dimensions.end())
+    ordering = by_dimension(*dimension, parse_string_order(json["dimensionOrder"]));
+  ordering.descending =
+      json["direction"] &&
+      json["direction"].one_of<bool>({{"ascending", false}, {"asc", false}, {"descending", true}, {"desc", true}});
   return ordering;
 }
 
@@ -172,7 +174,8 @@ SearchQuery parse_search(const JsonReader& json) {
   constexpr std::size_t kDefaultLimit = 1000;
   SearchQuery query;
   query.granularity = parse_granularity(json["granularity"]);
-  for (const JsonReader& item : json["searchDimensions"].items()) query.dimensions.push_back(parse_dimension_spec(item));
+  for (const JsonReader& item : json["searchDimensions"].items())
+    query.dimensions.push_back(parse_dimension_spec(item));
   const Value count = Value::object({{"type", "count"}, {"name", "count"}});
   query.aggregators = {parse_aggregator(JsonReader(count))};
   query.matches = json["query"] ? parse_search_query(json["query"]) : [](std::string_view) { return true; };

@@ -30,7 +30,8 @@ StringTest listed_values(const JsonReader& values, bool allowed) {
   if (!values) values.expected("an array");
   auto listed = std::make_shared<std::set<std::string, std::less<>>>();
   bool has_null = false;
-  for (const JsonReader& value : values.items()) value ? void(listed->insert(value.as_string())) : void(has_null = true);
+  for (const JsonReader& value : values.items())
+    value ? void(listed->insert(value.as_string())) : void(has_null = true);
   return [=](std::string_view value) { return (is_null(value) ? has_null : listed->contains(value)) == allowed; };
 }
 

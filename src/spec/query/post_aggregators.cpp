@@ -49,7 +49,9 @@ class Parser {
   }
 
  private:
-  [[noreturn]] static void unknown(const JsonReader& json) { json["type"].expected("a post-aggregator that ovate has"); }
+  [[noreturn]] static void unknown(const JsonReader& json) {
+    json["type"].expected("a post-aggregator that ovate has");
+  }
 
   static PostAggregator constant(const JsonReader& json) {
     const Value value = json.value().is_long() ? json.value() : Value(json.as_double());
@@ -79,9 +81,11 @@ class Parser {
   PostAggregator expression(const JsonReader& json) const {
     const ExpressionPtr parsed = parse_expression(json["expression"]);
     for (const std::string& field : parsed->required_fields()) {
-      if (!known_.contains(field)) json["expression"].reject(text("the result has no column {}", quoted_excerpt(field)));
+      if (!known_.contains(field))
+        json["expression"].reject(text("the result has no column {}", quoted_excerpt(field)));
     }
-    const auto type = json["outputType"] ? std::optional(ColumnType::parse(json["outputType"].as_string())) : std::nullopt;
+    const auto type =
+        json["outputType"] ? std::optional(ColumnType::parse(json["outputType"].as_string())) : std::nullopt;
     return {"", type ? type : parsed->output_type([&](const std::string& name) { return known_.at(name); }),
             [parsed, type](const Totals& totals) {
               const ColumnPtr result = parsed->evaluate(totals.finalized);
@@ -163,8 +167,9 @@ class Parser {
     }
     const std::int64_t bins = json["numBins"].long_or(10);
     if (bins < 2 || bins > kMaxBins) json["numBins"].expected(text("a number from 2 to {}", kMaxBins));
-    return of_one(json, Kind::DoubleArray,
-                  [bins](std::string_view bytes) { return array_of(quantiles_histogram(bytes, static_cast<int>(bins))); });
+    return of_one(json, Kind::DoubleArray, [bins](std::string_view bytes) {
+      return array_of(quantiles_histogram(bytes, static_cast<int>(bins)));
+    });
   }
 
   PostAggregator quantiles(const JsonReader& json, std::string_view operation) const {
@@ -179,8 +184,9 @@ class Parser {
       });
     }
     if (operation == "Rank") {
-      return of_one(json, Kind::Double,
-                    [value = json["value"].as_double()](std::string_view bytes) { return quantiles_rank(bytes, value); });
+      return of_one(json, Kind::Double, [value = json["value"].as_double()](std::string_view bytes) {
+        return quantiles_rank(bytes, value);
+      });
     }
     if (operation == "CDF") {
       return of_one(json, Kind::DoubleArray, [points = doubles_of(json["splitPoints"])](std::string_view bytes) {
