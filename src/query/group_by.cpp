@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "query/result_order.h"
 #include "query/result_table.h"
-#include "query/row_order.h"
 
 namespace ovate {
 namespace {
@@ -15,7 +15,7 @@ Groups subtotals_of(const GroupByQuery& query, const Groups& groups) {
     Groups piece = groups;
     if (names.empty() && query.granularity.is_all() && groups.rows == 0) piece = {1, groups.keys, {}};
     for (std::size_t index = 0; index < query.dimensions.size(); ++index) {
-      const DimensionSpec& dimension = query.dimensions[index];
+      const QueryDimension& dimension = query.dimensions[index];
       if (std::ranges::find(names, dimension.name) != names.end()) continue;
       piece.keys[first_dimension + index] = cast_column(share(NullColumn{piece.rows}), dimension.type);
     }
@@ -32,7 +32,7 @@ Groups subtotals_of(const GroupByQuery& query, const Groups& groups) {
 std::vector<Ordering> orderings_of(const GroupByQuery& query) {
   std::vector<Ordering> orderings = query.order;
   if (query.sort_by_dimensions_first && query.subtotals.empty()) {
-    for (const DimensionSpec& dimension : query.dimensions) orderings.push_back({dimension.name});
+    for (const QueryDimension& dimension : query.dimensions) orderings.push_back({dimension.name});
   } else if (!query.sort_by_dimensions_first && !orderings.empty() && !query.granularity.is_all()) {
     orderings.insert(orderings.begin(), {std::string(kTimeColumn)});
   }
@@ -65,7 +65,7 @@ void answer(const GroupByQuery& query, const Execution& run, const AnswerSink& s
   const ResultTable table(query, groups, start_of_rows({}, run.plan));
 
   Buffer<std::uint32_t> rows = query.having ? query.having->passing_rows(table.finalized) : row_range(0, groups.rows);
-  RowOrder(table.finalized, orderings_of(query)).sort(rows, query.offset + query.limit);
+  ResultOrder(table.finalized, orderings_of(query)).sort(rows, query.offset + query.limit);
   const auto shown = std::span(rows).subspan(std::min(query.offset, rows.size()));
 
   ArrayWriter writer(run, sink, query.granularity.zone());

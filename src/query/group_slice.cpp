@@ -74,10 +74,10 @@ Buffer<std::uint32_t> gather(Codes values, Codes rows) {
   return gathered;
 }
 
-void append_codes(Codes codes, Grouping::MultiValue rule, Buffer<std::uint32_t>& out) {
-  if (codes.empty() && rule != Grouping::MultiValue::Each) out.push_back(kNullCode);
+void append_codes(Codes codes, GroupingPlan::MultiValue rule, Buffer<std::uint32_t>& out) {
+  if (codes.empty() && rule != GroupingPlan::MultiValue::Each) out.push_back(kNullCode);
   out.append(codes);
-  if (rule == Grouping::MultiValue::EachDistinctOrNull) {
+  if (rule == GroupingPlan::MultiValue::EachDistinctOrNull) {
     std::uint32_t* first = out.end() - codes.size();
     std::sort(first, out.end());
     out.resize(static_cast<std::size_t>(std::unique(first, out.end()) - out.begin()));
@@ -85,7 +85,7 @@ void append_codes(Codes codes, Grouping::MultiValue rule, Buffer<std::uint32_t>&
 }
 
 /// Makes a row for each combination of a row's values, and returns the row that each came from.
-Buffer<std::uint32_t> expand(std::span<Key> keys, std::size_t rows, Grouping::MultiValue rule) {
+Buffer<std::uint32_t> expand(std::span<Key> keys, std::size_t rows, GroupingPlan::MultiValue rule) {
   Buffer<std::uint32_t> sources(rows);
   std::iota(sources.begin(), sources.end(), 0);
   for (std::size_t index = 0; index < keys.size(); ++index) {
@@ -107,11 +107,11 @@ Buffer<std::uint32_t> expand(std::span<Key> keys, std::size_t rows, Grouping::Mu
 
 class SliceGrouper {
  public:
-  SliceGrouper(const Grouping& grouping, const QueryPlan& plan, const SegmentReader& segment, std::size_t begin,
+  SliceGrouper(const GroupingPlan& grouping, const QueryPlan& plan, const SegmentReader& segment, std::size_t begin,
                std::size_t end)
       : grouping_(grouping), max_array_size_(4 * (end - begin) + 1024) {
     if (!grouping.granularity.is_all()) keys_.push_back({bucket_coder(grouping.granularity, segment, begin, end)});
-    for (const DimensionSpec& key : grouping.dimensions) keys_.push_back({dimension_coder(key, plan, segment)});
+    for (const QueryDimension& key : grouping.dimensions) keys_.push_back({dimension_coder(key, plan, segment)});
     for (Key& key : keys_) widest_first_.push_back(&key);
     std::ranges::sort(widest_first_, std::greater(), [](const Key* key) { return key->coder->width(); });
     for (const AggregatorPtr& aggregator : grouping.aggregators) {
@@ -121,7 +121,7 @@ class SliceGrouper {
     }
   }
 
-  void add(Morsel& morsel) {
+  void add(SegmentMorsel& morsel) {
     Batch rows = morsel.batch(fields_);
     bool is_multi_value = false;
     for (Key& key : keys_) {
@@ -194,7 +194,7 @@ class SliceGrouper {
     return product;
   }
 
-  const Grouping& grouping_;
+  const GroupingPlan& grouping_;
   std::size_t max_array_size_;
   std::vector<Key> keys_;
   std::vector<Key*> widest_first_;
@@ -208,14 +208,14 @@ class SliceGrouper {
 
 }  // namespace
 
-Groups group_slice(const Grouping& grouping, const PartReader& part, std::size_t first_morsel, std::size_t end_morsel,
-                   const Execution& run) {
+Groups group_slice(const GroupingPlan& grouping, const PartReader& part, std::size_t first_morsel,
+                   std::size_t end_morsel, const Execution& run) {
   SliceGrouper grouper(grouping, run.plan, part.segment(), part.first_row_of(first_morsel),
                        part.first_row_of(end_morsel));
   const std::size_t max_bytes = run.job.resources.memory_bytes / run.job.resources.threads;
   for (std::size_t index = first_morsel; index < end_morsel; ++index) {
     run.check();
-    Morsel morsel = part.morsel(index);
+    SegmentMorsel morsel = part.morsel(index);
     if (morsel.rows() > 0) grouper.add(morsel);
     if (grouper.allocated_bytes() > max_bytes) {
       throw QueryTooLarge("the query's totals need more than the memory budget; filter it, or group by less");

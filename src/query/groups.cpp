@@ -55,10 +55,10 @@ void detach(Groups& groups) {
   }
 }
 
-Groups no_groups(const Grouping& grouping) {
+Groups no_groups(const GroupingPlan& grouping) {
   Groups none;
   if (!grouping.granularity.is_all()) none.keys.push_back(share(LongColumn{}));
-  for (const DimensionSpec& key : grouping.dimensions) none.keys.push_back(cast_column(share(NullColumn{}), key.type));
+  for (const QueryDimension& key : grouping.dimensions) none.keys.push_back(cast_column(share(NullColumn{}), key.type));
   return none;
 }
 
@@ -131,7 +131,7 @@ Groups merge_groups(std::span<const Groups> pieces, std::span<const AggregatorPt
   return merged;
 }
 
-GroupedRows group_rows(const Grouping& grouping, const Execution& run) {
+GroupedRows group_rows(const GroupingPlan& grouping, const Execution& run) {
   GroupedRows result;
   std::vector<Groups> pieces{no_groups(grouping)};
   for (std::size_t next_part = 0; next_part < run.parts.size();) {

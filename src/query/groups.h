@@ -11,7 +11,7 @@ namespace ovate {
 inline constexpr std::size_t kMaxGroups = 10'000'000;
 
 /// What to group by, and what to add up.
-struct Grouping {
+struct GroupingPlan {
   /// How a row with other than one value counts.
   enum class MultiValue : std::uint8_t {
     /// Once for each value, and as null if it has none.
@@ -21,7 +21,7 @@ struct Grouping {
   };
 
   const Granularity& granularity;
-  std::span<const DimensionSpec> dimensions;
+  std::span<const QueryDimension> dimensions;
   std::span<const AggregatorPtr> aggregators;
   MultiValue multi_value = MultiValue::EachOrNull;
 };
@@ -43,11 +43,11 @@ struct GroupedRows {
 };
 
 /// The engine under timeseries, topN, groupBy and search. Throws QueryTooLarge.
-GroupedRows group_rows(const Grouping& grouping, const Execution& run);
+GroupedRows group_rows(const GroupingPlan& grouping, const Execution& run);
 
 /// Groups the rows of some morsels of one part. The result is in no order, and keys may repeat.
-Groups group_slice(const Grouping& grouping, const PartReader& part, std::size_t first_morsel, std::size_t end_morsel,
-                   const Execution& run);
+Groups group_slice(const GroupingPlan& grouping, const PartReader& part, std::size_t first_morsel,
+                   std::size_t end_morsel, const Execution& run);
 
 /// Combines groups that have equal keys, and sorts them. Takes at least one piece. Throws QueryTooLarge.
 Groups merge_groups(std::span<const Groups> pieces, std::span<const AggregatorPtr> aggregators);

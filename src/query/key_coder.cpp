@@ -11,7 +11,7 @@
 namespace ovate {
 namespace {
 
-ColumnPtr convert(ColumnPtr column, const DimensionSpec& dimension) {
+ColumnPtr convert(ColumnPtr column, const QueryDimension& dimension) {
   if (dimension.extraction) column = dimension.extraction->apply(column);
   return cast_column(column, dimension.type);
 }
@@ -19,17 +19,17 @@ ColumnPtr convert(ColumnPtr column, const DimensionSpec& dimension) {
 /// A stored dictionary's ids are the codes, and values are converted only once they are groups.
 class DictionaryCoder : public KeyCoder {
  public:
-  DictionaryCoder(const DimensionSpec& dimension, std::shared_ptr<const StringTable> table)
+  DictionaryCoder(const QueryDimension& dimension, std::shared_ptr<const StringTable> table)
       : dimension_(dimension), table_(std::move(table)) {}
 
   std::uint64_t code_count() const override { return table_->entries.size(); }
-  ColumnPtr encode(Morsel& morsel) override { return morsel.column(dimension_.column); }
+  ColumnPtr encode(SegmentMorsel& morsel) override { return morsel.column(dimension_.column); }
   ColumnPtr decode(Buffer<std::uint32_t> codes) override {
     return convert(share(StringColumn{table_, std::move(codes), {}}), dimension_);
   }
 
  private:
-  const DimensionSpec& dimension_;
+  const QueryDimension& dimension_;
   std::shared_ptr<const StringTable> table_;
 };
 
@@ -47,7 +47,7 @@ class RunCoder : public KeyCoder {
   }
 
   std::uint64_t code_count() const override { return ends_.size(); }
-  ColumnPtr encode(Morsel& morsel) override {
+  ColumnPtr encode(SegmentMorsel& morsel) override {
     Buffer<std::uint32_t> codes;
     codes.reserve(morsel.rows());
     while (true) {
@@ -67,12 +67,12 @@ class RunCoder : public KeyCoder {
 /// Numbers any values as they come.
 class HashingCoder : public KeyCoder {
  public:
-  HashingCoder(ColumnType type, std::function<ColumnPtr(Morsel&)> read)
+  HashingCoder(ColumnType type, std::function<ColumnPtr(SegmentMorsel&)> read)
       : type_(std::move(type)), read_(std::move(read)) {}
 
   std::uint64_t code_count() const override { return values_.size(); }
   std::uint64_t width() const override { return kOpenWidth; }
-  ColumnPtr encode(Morsel& morsel) override {
+  ColumnPtr encode(SegmentMorsel& morsel) override {
     const ColumnPtr column = read_(morsel);
     if (const auto* strings = std::get_if<StringColumn>(column.get())) return share(encode_strings(*strings));
     StringColumn codes{nullptr, Buffer<std::uint32_t>(morsel.rows()), {}};
@@ -122,7 +122,7 @@ class HashingCoder : public KeyCoder {
   }
 
   ColumnType type_;
-  std::function<ColumnPtr(Morsel&)> read_;
+  std::function<ColumnPtr(SegmentMorsel&)> read_;
   std::vector<Value> values_{Value()};
   absl::flat_hash_map<std::int64_t, std::uint32_t> numbers_;
   absl::flat_hash_map<std::string, std::uint32_t> texts_;
@@ -132,14 +132,14 @@ class HashingCoder : public KeyCoder {
 
 }  // namespace
 
-std::unique_ptr<KeyCoder> dimension_coder(const DimensionSpec& dimension, const QueryPlan& plan,
+std::unique_ptr<KeyCoder> dimension_coder(const QueryDimension& dimension, const QueryPlan& plan,
                                           const SegmentReader& segment) {
   const ColumnReader* stored =
       plan.find_virtual(dimension.column) != nullptr ? nullptr : segment.find(dimension.column);
   if (stored != nullptr && !stored->info().multi_value && !dimension.keep && stored->dictionary()) {
     return std::make_unique<DictionaryCoder>(dimension, stored->dictionary());
   }
-  return std::make_unique<HashingCoder>(dimension.type, [&dimension](Morsel& morsel) {
+  return std::make_unique<HashingCoder>(dimension.type, [&dimension](SegmentMorsel& morsel) {
     ColumnPtr column = morsel.column(dimension.column);
     if (dimension.extraction) column = dimension.extraction->apply(column);
     if (dimension.keep) return keep_values(column, dimension.keep);
@@ -152,7 +152,7 @@ std::unique_ptr<KeyCoder> dimension_coder(const DimensionSpec& dimension, const 
 std::unique_ptr<KeyCoder> bucket_coder(const Granularity& granularity, const SegmentReader& segment, std::size_t begin,
                                        std::size_t end) {
   if (segment.is_sorted_by_time()) return std::make_unique<RunCoder>(granularity, segment, begin, end);
-  return std::make_unique<HashingCoder>(ColumnType{ColumnType::Kind::Long}, [&granularity](Morsel& morsel) {
+  return std::make_unique<HashingCoder>(ColumnType{ColumnType::Kind::Long}, [&granularity](SegmentMorsel& morsel) {
     auto times = std::get<LongColumn>(*morsel.column(std::string(kTimeColumn)));
     for (Instant& time : times.values) time = granularity.bucket_start(time);
     return share(std::move(times));

@@ -22,12 +22,12 @@ class KeyCoder {
   /// Every code ever is less than this.
   virtual std::uint64_t width() const { return code_count(); }
   /// A StringColumn whose ids are the codes. Its table means nothing.
-  virtual ColumnPtr encode(Morsel& morsel) = 0;
+  virtual ColumnPtr encode(SegmentMorsel& morsel) = 0;
   /// Several codes may give the same value.
   virtual ColumnPtr decode(Buffer<std::uint32_t> codes) = 0;
 };
 
-std::unique_ptr<KeyCoder> dimension_coder(const DimensionSpec& dimension, const QueryPlan& plan,
+std::unique_ptr<KeyCoder> dimension_coder(const QueryDimension& dimension, const QueryPlan& plan,
                                           const SegmentReader& segment);
 
 /// For the segment's rows from `begin` up to `end`.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "expression/json_path.h"
-#include "query/row_order.h"
+#include "query/result_order.h"
 #include "query/time_index.h"
 #include "query/timed_pairs.h"
 
@@ -46,15 +46,15 @@ ColumnPtr keep_values(const ColumnPtr& column, const StringTest& keep) {
   return share(std::move(kept));
 }
 
-Morsel::Morsel(const QueryPlan& plan, const SegmentReader& segment, std::size_t begin, std::size_t end)
+SegmentMorsel::SegmentMorsel(const QueryPlan& plan, const SegmentReader& segment, std::size_t begin, std::size_t end)
     : plan_(plan), segment_(segment), begin_(begin), end_(end), columns_{end - begin, {}} {}
 
-std::size_t Morsel::rows_before(std::size_t segment_row) const {
+std::size_t SegmentMorsel::rows_before(std::size_t segment_row) const {
   const std::size_t row = std::clamp(segment_row, begin_, end_) - begin_;
   return kept_.empty() ? row : static_cast<std::size_t>(std::ranges::lower_bound(kept_, row) - kept_.begin());
 }
 
-void Morsel::keep(Buffer<std::uint32_t> rows) {
+void SegmentMorsel::keep(Buffer<std::uint32_t> rows) {
   if (rows.size() == columns_.rows) return;
   columns_ = take(columns_, rows);
   if (!kept_.empty()) {
@@ -68,14 +68,14 @@ void Morsel::keep(Buffer<std::uint32_t> rows) {
   kept_ = rows.size() == end_ - begin_ ? Buffer<std::uint32_t>() : std::move(rows);
 }
 
-ColumnPtr Morsel::read(const std::string& name, const NestedPath* path) const {
+ColumnPtr SegmentMorsel::read(const std::string& name, const NestedPath* path) const {
   const ColumnReader* stored = segment_.find(name);
   if (stored == nullptr || rows() == 0) return share(NullColumn{rows()});
   Column all = path != nullptr ? stored->read_path(*path, begin_, end_) : stored->read(begin_, end_);
   return share(kept_.empty() ? std::move(all) : take(all, kept_));
 }
 
-ColumnPtr Morsel::compute(const VirtualColumn& computed) {
+ColumnPtr SegmentMorsel::compute(const VirtualColumn& computed) {
   if (const auto* values = std::get_if<VirtualColumn::FilteredValues>(&computed.source)) {
     return keep_values(column(values->column), values->keep);
   }
@@ -91,7 +91,7 @@ ColumnPtr Morsel::compute(const VirtualColumn& computed) {
   return is_multi_value ? cast_column(result, {}) : result;
 }
 
-ColumnPtr Morsel::column(const std::string& name) {
+ColumnPtr SegmentMorsel::column(const std::string& name) {
   if (ColumnPtr known = columns_.find(name)) return known;
   const VirtualColumn* computed = plan_.find_virtual(name);
   ColumnPtr result = computed != nullptr ? compute(*computed) : read(name, nullptr);
@@ -99,7 +99,7 @@ ColumnPtr Morsel::column(const std::string& name) {
   return result;
 }
 
-Batch Morsel::batch(std::span<const std::string> names) {
+Batch SegmentMorsel::batch(std::span<const std::string> names) {
   Batch result{rows(), {}};
   for (const std::string& name : names) result.set(name, column(name));
   return result;
@@ -126,10 +126,10 @@ std::size_t PartReader::first_row_of(std::size_t morsel) const {
   return std::clamp((begin_ / kAlignedRows + morsel) * kAlignedRows, begin_, end_);
 }
 
-Morsel PartReader::morsel(std::size_t index) const {
+SegmentMorsel PartReader::morsel(std::size_t index) const {
   const std::size_t begin = first_row_of(index);
   const std::size_t end = first_row_of(index + 1);
-  Morsel morsel(plan_, *segment_, begin, end);
+  SegmentMorsel morsel(plan_, *segment_, begin, end);
   if (filter_.rows) morsel.keep(filter_.rows->list(begin, end));
   if (checks_each_time_ && morsel.rows() > 0) {
     morsel.keep(rows_within(*morsel.column(std::string(kTimeColumn)), interval_));
@@ -154,7 +154,7 @@ Interval PartReader::time_span() const {
 }
 
 Batch PartReader::scan(std::size_t index, std::span<const std::string> columns, std::size_t limit) const {
-  Morsel rows = morsel(index);
+  SegmentMorsel rows = morsel(index);
   if (limit < rows.rows()) rows.keep(row_range(0, limit));
   Batch batch = rows.batch(columns);
   for (NamedColumn& named : batch.columns) {

@@ -12,9 +12,9 @@ namespace ovate {
 
 /// Up to kAlignedRows neighbouring rows of a segment that passed a query's filter. A column is decoded or computed
 /// when it is first asked for. One thread at a time.
-class Morsel {
+class SegmentMorsel {
  public:
-  Morsel(const QueryPlan& plan, const SegmentReader& segment, std::size_t begin, std::size_t end);
+  SegmentMorsel(const QueryPlan& plan, const SegmentReader& segment, std::size_t begin, std::size_t end);
 
   std::size_t rows() const { return columns_.rows; }
   /// How many of its rows come before a row of the segment.
@@ -49,7 +49,7 @@ class PartReader {
   std::size_t morsel_count() const;
   /// The segment's row at which a morsel starts. For morsel_count(), the row after the last.
   std::size_t first_row_of(std::size_t morsel) const;
-  Morsel morsel(std::size_t index) const;
+  SegmentMorsel morsel(std::size_t index) const;
   /// From the segment's first time to just after its last, whatever the interval and the filter.
   Interval time_span() const;
 

@@ -46,7 +46,7 @@ struct VirtualColumn {
 };
 
 /// A key to group by. A column is extracted, converted and filtered, in that order.
-struct DimensionSpec {
+struct QueryDimension {
   std::string column;
   std::string name;
   ColumnType type;
@@ -65,7 +65,7 @@ struct Ordering {
 /// What timeseries, topN and groupBy share.
 struct Aggregation {
   Granularity granularity;
-  std::vector<DimensionSpec> dimensions;
+  std::vector<QueryDimension> dimensions;
   std::vector<AggregatorPtr> aggregators;
   std::vector<PostAggregator> post_aggregators;
   bool finalize = true;

@@ -3,21 +3,16 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/json.h"
 #include "base/parallel.h"
 #include "base/strings.h"
 #include "column/sort.h"
+#include "expression/coercion.h"
 
 namespace ovate {
 namespace {
 
-template <class T>
-int compare(T left, T right) {
-  return static_cast<int>(left > right) - static_cast<int>(left < right);
-}
-
 int compare_entries(std::string_view left, std::string_view right) {
-  if (is_null(left) || is_null(right)) return compare(!is_null(left), !is_null(right));
+  if (is_null(left) || is_null(right)) return static_cast<int>(is_null(right)) - static_cast<int>(is_null(left));
   // Neighbouring segments share most of their values.
   return left == right ? 0 : compare_as_java(left, right);
 }
@@ -113,13 +108,6 @@ bool all_are(std::span<const ColumnPtr> pieces) {
   return std::ranges::all_of(pieces, [](const ColumnPtr& piece) { return std::holds_alternative<Kind>(*piece); });
 }
 
-int compare_arrays(const Value::Array& left, const Value::Array& right) {
-  for (std::size_t index = 0; index < std::min(left.size(), right.size()); ++index) {
-    if (const int order = compare_values(left[index], right[index])) return order;
-  }
-  return compare(left.size(), right.size());
-}
-
 }  // namespace
 
 RankedColumn concatenate_and_rank(std::span<const ColumnPtr> pieces) {
@@ -129,17 +117,6 @@ RankedColumn concatenate_and_rank(std::span<const ColumnPtr> pieces) {
   if (all_are<DoubleColumn>(pieces)) return rank_number_pieces<double>(pieces);
   if (all_are<FloatColumn>(pieces)) return rank_number_pieces<float>(pieces);
   return rank_value_pieces(pieces);
-}
-
-int compare_values(const Value& left, const Value& right) {
-  if (left.is_long() && right.is_long()) return compare(left.as_long(), right.as_long());
-  if (left.is_number() && right.is_number()) {
-    return compare(ordered_bits(left.as_double()), ordered_bits(right.as_double()));
-  }
-  if (left.kind() != right.kind() || left.is_null()) return compare(left.kind(), right.kind());
-  if (left.is_string()) return compare_as_java(left.as_string(), right.as_string());
-  if (left.is_array()) return compare_arrays(left.as_array(), right.as_array());
-  return left == right ? 0 : to_json(left).compare(to_json(right));
 }
 
 }  // namespace ovate

@@ -20,7 +20,4 @@ struct RankedColumn {
 /// The rows of all pieces, in turn, ranked as compare_values does. No piece is multi-value.
 RankedColumn concatenate_and_rank(std::span<const ColumnPtr> pieces);
 
-/// Negative, zero or positive. Null comes first, strings are in Java's order, and arrays go item by item.
-int compare_values(const Value& left, const Value& right);
-
 }  // namespace ovate

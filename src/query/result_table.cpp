@@ -17,7 +17,7 @@ ResultTable::ResultTable(const Aggregation& query, const Groups& groups, Instant
     totals.finalized.set(name, final_value);
   };
   auto key = groups.keys.begin() + (is_all ? 0 : 1);
-  for (const DimensionSpec& dimension : query.dimensions) {
+  for (const QueryDimension& dimension : query.dimensions) {
     add(dimension.name, *key, *key);
     ++key;
   }

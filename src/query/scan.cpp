@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "query/row_order.h"
+#include "query/result_order.h"
 #include "query/scan_writer.h"
 
 namespace ovate {

@@ -10,11 +10,11 @@ namespace {
 
 struct Hit {
   std::string_view value;
-  const DimensionSpec* dimension;
+  const QueryDimension* dimension;
   std::int64_t count;
 };
 
-std::vector<DimensionSpec> stored_dimensions(const Execution& run) {
+std::vector<QueryDimension> stored_dimensions(const Execution& run) {
   std::set<std::string> names;
   for (const SegmentPart& part : run.parts) {
     const auto segment = run.open_segment(part);
@@ -23,7 +23,7 @@ std::vector<DimensionSpec> stored_dimensions(const Execution& run) {
       if (column.is_dimension && is_scalar) names.insert(column.name);
     }
   }
-  std::vector<DimensionSpec> dimensions;
+  std::vector<QueryDimension> dimensions;
   for (const std::string& name : names) dimensions.push_back({name, name});
   return dimensions;
 }
@@ -45,7 +45,7 @@ Value first_hits(std::vector<Hit>& hits, const SearchQuery& query) {
 }  // namespace
 
 void answer(const SearchQuery& query, const Execution& run, const AnswerSink& sink) {
-  const std::vector<DimensionSpec> dimensions = query.dimensions.empty() ? stored_dimensions(run) : query.dimensions;
+  const std::vector<QueryDimension> dimensions = query.dimensions.empty() ? stored_dimensions(run) : query.dimensions;
   const bool is_all = query.granularity.is_all();
   const Instant start = run.parts.empty() ? 0 : run.parts[0].segment->interval.start;
   std::map<Instant, std::vector<Hit>> buckets;
@@ -54,9 +54,9 @@ void answer(const SearchQuery& query, const Execution& run, const AnswerSink& si
   }
 
   std::vector<ColumnPtr> searched;
-  for (const DimensionSpec& dimension : dimensions) {
-    const Grouping grouping{
-        query.granularity, {&dimension, 1}, query.aggregators, Grouping::MultiValue::EachDistinctOrNull};
+  for (const QueryDimension& dimension : dimensions) {
+    const GroupingPlan grouping{
+        query.granularity, {&dimension, 1}, query.aggregators, GroupingPlan::MultiValue::EachDistinctOrNull};
     const Groups groups = group_rows(grouping, run).groups;
     const auto& values = std::get<StringColumn>(*searched.emplace_back(cast_column(groups.keys.back(), {})));
     for (std::size_t row = 0; row < groups.rows; ++row) {

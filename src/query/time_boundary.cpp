@@ -15,7 +15,7 @@ Instant nearer(End end, std::optional<Instant> left, Instant right) {
 void search_part(const PartReader& part, End end, const Execution& run, std::optional<Instant>& best) {
   for (std::size_t index = 0; index < part.morsel_count(); ++index) {
     run.check();
-    Morsel morsel = part.morsel(end == End::First ? index : part.morsel_count() - 1 - index);
+    SegmentMorsel morsel = part.morsel(end == End::First ? index : part.morsel_count() - 1 - index);
     if (morsel.rows() == 0) continue;
     const bool is_sorted = part.segment().is_sorted_by_time();
     if (is_sorted) morsel.keep({end == End::First ? 0 : static_cast<std::uint32_t>(morsel.rows() - 1)});

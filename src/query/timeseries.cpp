@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "query/result_order.h"
 #include "query/result_table.h"
-#include "query/row_order.h"
 
 namespace ovate {
 namespace {

@@ -1,13 +1,13 @@
 #include <algorithm>
 
+#include "query/result_order.h"
 #include "query/result_table.h"
-#include "query/row_order.h"
 
 namespace ovate {
 namespace {
 
 /// A null metric ranks last and a null dimension first, whichever way the ranking runs.
-RowOrder ranking_of(const TopNQuery& query, const ResultTable& table) {
+ResultOrder ranking_of(const TopNQuery& query, const ResultTable& table) {
   const bool by_dimension = query.ranking.column == query.dimensions[0].name;
   if (query.ranking.descending != by_dimension) return {table.finalized, std::array{query.ranking}};
   const ColumnPtr values = table.finalized[query.ranking.column];
@@ -27,10 +27,10 @@ void drop_through_stop(const TopNQuery& query, const StringColumn& values, Buffe
 
 void answer(const TopNQuery& query, const Execution& run, const AnswerSink& sink) {
   const auto [groups, covered] =
-      group_rows({query.granularity, query.dimensions, query.aggregators, Grouping::MultiValue::Each}, run);
+      group_rows({query.granularity, query.dimensions, query.aggregators, GroupingPlan::MultiValue::Each}, run);
   const Instant start = start_of_rows(covered, run.plan);
   const ResultTable table(query, groups, start);
-  const RowOrder ranking = ranking_of(query, table);
+  const ResultOrder ranking = ranking_of(query, table);
   const ColumnPtr texts = query.previous_stop ? cast_column(table.finalized[query.ranking.column], {}) : nullptr;
   Buffer<Instant> buckets = buckets_over(covered, query.granularity);
   if (query.granularity.is_all() && !buckets.empty()) buckets = {start};

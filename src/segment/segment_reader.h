@@ -35,7 +35,7 @@ struct ColumnInfo {
 
 /// The keys of objects and the positions in arrays that lead into a nested value. A negative position counts from the
 /// end.
-using NestedPath = std::vector<std::variant<std::string, std::int32_t>>;
+using NestedPath = std::vector<std::variant<std::string, std::int64_t>>;
 
 /// One stored column. Thread-safe. Damage throws an Error that names the segment and the column.
 class ColumnReader {

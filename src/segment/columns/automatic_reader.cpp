@@ -177,7 +177,7 @@ class NestedDecoder final : public ColumnDecoder {
 
   Column read_path(const NestedPath& path, std::size_t begin, std::size_t end) const override {
     const Field* field = find(path);
-    const auto* position = path.empty() ? nullptr : std::get_if<std::int32_t>(&path.back());
+    const auto* position = path.empty() ? nullptr : std::get_if<std::int64_t>(&path.back());
     // An array of scalars is one value, with no field for each position.
     if (const Field* array =
             field == nullptr && position != nullptr ? find(std::span(path).first(path.size() - 1)) : nullptr)
@@ -211,7 +211,7 @@ class NestedDecoder final : public ColumnDecoder {
     std::string spelled(kRootPath);
     for (const auto& step : path) {
       std::visit(Overloaded{[&](const std::string& key) { append_key(spelled, key); },
-                            [&](std::int32_t position) { append_position(spelled, position); }},
+                            [&](std::int64_t position) { append_position(spelled, position); }},
                  step);
     }
     const auto found = fields_.find(spelled);

@@ -19,7 +19,7 @@ Value ColumnOutput::format(std::string_view type) const {
 
 Column ColumnDecoder::read_path(const NestedPath& path, std::size_t begin, std::size_t end) const {
   if (path.empty()) return read(begin, end);
-  const auto* position = std::get_if<std::int32_t>(&path.front());
+  const auto* position = std::get_if<std::int64_t>(&path.front());
   if (path.size() == 1 && position != nullptr && info.type.is_array()) return items_at(read(begin, end), *position);
   return NullColumn{end - begin};
 }

@@ -26,7 +26,7 @@ ResultTypes parse_aggregation(const JsonReader& json, const std::vector<JsonRead
   query.granularity = parse_granularity(json["granularity"]);
   query.finalize = json["context"]["finalize"].bool_or(true);
   for (const JsonReader& item : dimensions) {
-    const DimensionSpec& dimension = query.dimensions.emplace_back(parse_dimension_spec(item));
+    const QueryDimension& dimension = query.dimensions.emplace_back(parse_query_dimension(item));
     declare(item, dimension.name, dimension.type);
   }
   for (const JsonReader& item : json["aggregations"].items()) {
@@ -40,7 +40,7 @@ ResultTypes parse_aggregation(const JsonReader& json, const std::vector<JsonRead
   return types;
 }
 
-Ordering by_dimension(const DimensionSpec& dimension, StringOrder order) {
+Ordering by_dimension(const QueryDimension& dimension, StringOrder order) {
   const bool is_natural = dimension.type.is_array() || (dimension.type.is_number() && order == StringOrder::Numeric);
   return {dimension.name, false, is_natural ? std::nullopt : std::optional(order)};
 }
@@ -63,7 +63,7 @@ void parse_ranking(const JsonReader& json, const ResultTypes& types, TopNQuery& 
   }
 }
 
-Value is_true(Value filter) { return Value::object({{"type", "istrue"}, {"field", std::move(filter)}}); }
+Value two_valued(Value filter) { return Value::object({{"type", "istrue"}, {"field", std::move(filter)}}); }
 
 Value comparison_as_filter(const JsonReader& json, std::string_view type, const ResultTypes& types) {
   const std::string column = parse_result_name(json["aggregation"], types);
@@ -90,15 +90,15 @@ Value having_as_filter(const JsonReader& json, const ResultTypes& types) {
   }
   if (type == "filter") {
     if (!parse_filter(json["filter"])) json["filter"].expected("a filter");
-    return is_true(json["filter"].value());
+    return two_valued(json["filter"].value());
   }
   if (type == "dimSelector") {
     Value selector = json.value();
     selector.set("type", "selector");
-    return is_true(std::move(selector));
+    return two_valued(std::move(selector));
   }
   if (type != "greaterThan" && type != "lessThan" && type != "equalTo") json["type"].expected("a having spec");
-  return is_true(comparison_as_filter(json, type, types));
+  return two_valued(comparison_as_filter(json, type, types));
 }
 
 Ordering parse_ordering(const JsonReader& json, const ResultTypes& types, const GroupByQuery& query) {
@@ -107,7 +107,7 @@ Ordering parse_ordering(const JsonReader& json, const ResultTypes& types, const 
     return parse_ordering(JsonReader(spelled_out, json.path()), types, query);
   }
   Ordering ordering{parse_result_name(json["dimension"], types)};
-  const auto dimension = std::ranges::find(query.dimensions, ordering.column, &DimensionSpec::name);
+  const auto dimension = std::ranges::find(query.dimensions, ordering.column, &QueryDimension::name);
   if (dimension != query.dimensions.end())
     ordering = by_dimension(*dimension, parse_string_order(json["dimensionOrder"]));
   ordering.descending =
@@ -118,7 +118,7 @@ Ordering parse_ordering(const JsonReader& json, const ResultTypes& types, const 
 
 std::vector<std::string> parse_subtotal(const JsonReader& json, const GroupByQuery& query) {
   for (const JsonReader& name : json.items()) {
-    if (std::ranges::count(query.dimensions, name.as_string(), &DimensionSpec::name) == 0) {
+    if (std::ranges::count(query.dimensions, name.as_string(), &QueryDimension::name) == 0) {
       name.expected("the output name of a dimension");
     }
   }
@@ -175,7 +175,7 @@ SearchQuery parse_search(const JsonReader& json) {
   SearchQuery query;
   query.granularity = parse_granularity(json["granularity"]);
   for (const JsonReader& item : json["searchDimensions"].items())
-    query.dimensions.push_back(parse_dimension_spec(item));
+    query.dimensions.push_back(parse_query_dimension(item));
   const Value count = Value::object({{"type", "count"}, {"name", "count"}});
   query.aggregators = {parse_aggregator(JsonReader(count))};
   query.matches = json["query"] ? parse_search_query(json["query"]) : [](std::string_view) { return true; };

@@ -65,7 +65,7 @@ VirtualColumn parse_virtual_column(const JsonReader& json) {
   }
   if (type == "mv-filtered") {
     const StringTest keep = listed_values(json["values"], json["isAllowList"].bool_or(true));
-    const std::string column = parse_dimension_spec(json["delegate"]).column;
+    const std::string column = parse_query_dimension(json["delegate"]).column;
     return {json["name"].as_string(), VirtualColumn::FilteredValues{column, keep}, ColumnType{}};
   }
   if (type != "nested-field") json["type"].expected("expression, nested-field or mv-filtered");
@@ -99,17 +99,17 @@ void check_depths(const std::vector<VirtualColumn>& columns, const JsonReader& j
 
 }  // namespace
 
-DimensionSpec parse_dimension_spec(const JsonReader& json) {
+QueryDimension parse_query_dimension(const JsonReader& json) {
   if (!json.value().is_object()) return {json.as_string(), json.as_string()};
   const std::string type = json["type"].string_or("default");
   if (type == "listFiltered" || type == "regexFiltered" || type == "prefixFiltered") {
-    DimensionSpec spec = parse_dimension_spec(json["delegate"]);
+    QueryDimension spec = parse_query_dimension(json["delegate"]);
     spec.keep = [inner = spec.keep, outer = parse_value_test(json, type)](std::string_view value) {
       return (!inner || inner(value)) && outer(value);
     };
     return spec;
   }
-  DimensionSpec spec{json["dimension"].as_string()};
+  QueryDimension spec{json["dimension"].as_string()};
   spec.name = json["outputName"].string_or(spec.column);
   spec.type = parse_type(json["outputType"]).value_or(ColumnType{});
   if (type == "extraction") {

@@ -8,7 +8,7 @@
 namespace ovate {
 
 /// Each throws BadRequest.
-DimensionSpec parse_dimension_spec(const JsonReader& json);
+QueryDimension parse_query_dimension(const JsonReader& json);
 std::vector<VirtualColumn> parse_virtual_columns(const JsonReader& json);
 
 }  // namespace ovate

@@ -1,10 +1,10 @@
-#include "query/row_order.h"
+#include "query/result_order.h"
 
 #include <algorithm>
 #include <numeric>
 
 #include "column/sort.h"
-#include "query/ranked_column.h"
+#include "expression/coercion.h"
 
 namespace ovate {
 namespace {
@@ -53,11 +53,11 @@ Comparison comparison_of(ColumnPtr column, const Ordering& ordering) {
 
 }  // namespace
 
-RowOrder::RowOrder(const Batch& batch, std::span<const Ordering> orderings) {
+ResultOrder::ResultOrder(const Batch& batch, std::span<const Ordering> orderings) {
   for (const Ordering& ordering : orderings) comparisons_.push_back(comparison_of(batch[ordering.column], ordering));
 }
 
-void RowOrder::sort(Buffer<std::uint32_t>& rows, std::size_t limit) const {
+void ResultOrder::sort(Buffer<std::uint32_t>& rows, std::size_t limit) const {
   const auto before = [&](std::uint32_t left, std::uint32_t right) {
     for (const Comparison& comparison : comparisons_) {
       if (const int order = comparison(left, right)) return order < 0;

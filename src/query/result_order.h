@@ -9,9 +9,9 @@
 namespace ovate {
 
 /// Compares the rows of a batch. Null is less than any value.
-class RowOrder {
+class ResultOrder {
  public:
-  RowOrder(const Batch& batch, std::span<const Ordering> orderings);
+  ResultOrder(const Batch& batch, std::span<const Ordering> orderings);
 
   /// Puts the first `limit` of `rows` in order, and drops the others. Equal rows ascend by their number.
   void sort(Buffer<std::uint32_t>& rows, std::size_t limit) const;
