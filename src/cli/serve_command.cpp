@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "base/strings.h"
 #include "cli/command.h"
+#include "cli/task_runner.h"
 #include "cli/terminal.h"
 #include "input/source_files.h"
 #include "server/server.h"
@@ -96,6 +97,7 @@ ServerOptions server_options(const Invocation& call, const Resources& resources)
   constexpr std::size_t kMemoryPerSlot = std::size_t{512} << 20;
   ServerOptions options{.listen = listen_options(call),
                         .access = {server_credentials(), call.strings("--server-name")}};
+  options.tasks = chosen_task_options(call);
   options.tasks.policy = std::make_shared<SourcePolicy>(readable_folders(call), call.strings("--allow-host"),
                                                         call.has("--lend-credentials"));
   options.task_slots = std::clamp<std::size_t>(resources.memory_bytes / kMemoryPerSlot, 1, 4);
@@ -117,8 +119,8 @@ int serve(const Invocation& call) {
   print(call.wants_json() ? to_json(Value::object({{"url", server.url()}})) + "\n"
                           : text("ovate serves Druid's API and its console at {}\n", server.url()));
   std::fflush(stdout);
-  server.forget_old_tasks();
-  while (!StopSignals::wait(sweep_millis)) server.forget_old_tasks();
+  server.tidy_up();
+  while (!StopSignals::wait(sweep_millis)) server.tidy_up();
   const Instant stopped = now();
   server.drain([&] { return (now() - stopped) / 1000 < drain_seconds && !StopSignals::wait(20); });
   return 0;
@@ -127,7 +129,7 @@ int serve(const Invocation& call) {
 }  // namespace
 
 Command serve_command() {
-  return {
+  Command command{
       .options =
           {
               {"--port", "PORT", "The port to listen on; 0 takes a free one (default 8888)", Option::Optional,
@@ -155,6 +157,11 @@ Command serve_command() {
           },
       .examples = {"ovate serve", "ovate serve --port 8081 --allow-read /data --allow-host files.example.com"},
       .run = serve};
+  for (Option& option : task_options()) {
+    if (option.names == "--max-parse-exceptions" || option.names == "--no-rejects")
+      command.options.push_back(std::move(option));
+  }
+  return command;
 }
 
 }  // namespace ovate

@@ -3,6 +3,7 @@
 #include "server/log.h"
 #include "server/routes.h"
 #include "storage/uri.h"
+#include "task/uploads.h"
 
 namespace ovate {
 
@@ -80,8 +81,13 @@ std::string Server::url() const {
               is_ipv6 ? "[" + listen.address + "]" : listen.address, state_->listener->port());
 }
 
-void Server::forget_old_tasks() {
+void Server::tidy_up() {
+  Job job;
+  job.on_message = [](const std::string& message, bool is_warning) {
+    log_event(is_warning ? "warning" : "info", message);
+  };
   try {
+    clear_leftovers(state_->services.workspace, job);
     state_->services.workspace.home().forget_tasks(state_->options.keep_tasks.add_to(now(), -1));
   } catch (const Error& error) {
     log_event("error", text("old tasks could not be dropped: {}", error.what()));

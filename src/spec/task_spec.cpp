@@ -125,7 +125,11 @@ std::string generated_id(const TaskSpec& spec) {
   // Leaves room within the 255 bytes of an id or a file name, and cuts between characters.
   std::size_t length = std::min<std::size_t>(spec.datasource.size(), 100);
   while ((spec.datasource[length] & 0xC0) == 0x80 && length > 0) --length;
-  std::vector<std::string> parts{spec.type, spec.datasource.substr(0, length), random_hex(8)};
+  std::string name = spec.datasource.substr(0, length);
+  // Clients paste the id into a URL as it is.
+  std::ranges::replace_if(
+      name, [](char letter) { return std::string_view(" #%?\\").find(letter) != std::string::npos; }, '_');
+  std::vector<std::string> parts{spec.type, name, random_hex(8)};
   if (const std::vector<Interval> intervals = stated_intervals(spec); !intervals.empty()) {
     parts.push_back(format_instant(intervals.front().start));
     parts.push_back(format_instant(intervals.back().end));

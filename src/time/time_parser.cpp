@@ -1,6 +1,7 @@
 #include "time/time_parser.h"
 
 #include <array>
+#include <atomic>
 #include <charconv>
 #include <cmath>
 
@@ -69,13 +70,26 @@ bool is_hardly_millis(std::int64_t number) {
   return (number >= 10'000'000 && number < 10'000'000'000) || number >= 1'000'000'000'000'000;
 }
 
-/// Druid drops a zone's name from the end, and reads the rest as UTC. That is taken only where it changes nothing.
-std::optional<Instant> parse_before_zone_name(std::string_view text) {
-  const std::size_t space = text.rfind(' ');
-  if (space == std::string_view::npos || space + 1 == text.size() || text[space + 1] < 'A') return std::nullopt;
-  const auto time = parse_iso(text.substr(0, space), IsoDialect::AllowSpace);
-  const auto zone = time ? TimeZone::find(text.substr(space + 1)) : std::nullopt;
-  return zone && parse_iso(text.substr(0, space), IsoDialect::AllowSpace, *zone) == time ? time : std::nullopt;
+/// A zone's id, or an abbreviation that means one offset. CST, IST, BST and the like mean several.
+std::optional<TimeZone> unambiguous_zone(std::string_view name) {
+  constexpr auto kHoursAhead = std::to_array<std::pair<std::string_view, int>>({{"UTC", 0},
+                                                                                {"GMT", 0},
+                                                                                {"UCT", 0},
+                                                                                {"EST", -5},
+                                                                                {"EDT", -4},
+                                                                                {"CDT", -5},
+                                                                                {"MST", -7},
+                                                                                {"MDT", -6},
+                                                                                {"PST", -8},
+                                                                                {"PDT", -7},
+                                                                                {"HST", -10},
+                                                                                {"JST", 9},
+                                                                                {"CEST", 2}});
+  for (const auto& [abbreviation, hours] : kHoursAhead) {
+    if (name == abbreviation) return TimeZone::fixed(hours * static_cast<std::int32_t>(kMillisPerHour));
+  }
+  const bool is_id = (name.size() > 3 && name.front() >= 'A') || name == "CET" || name == "EET" || name == "WET";
+  return is_id ? TimeZone::find(name) : std::nullopt;
 }
 
 }  // namespace
@@ -84,6 +98,23 @@ struct TimeParser::Rule {
   std::string format;
   Kind kind = Kind::Pattern;
   std::optional<TimePattern> pattern;
+  mutable std::atomic<bool> has_applied_zone{false};
+  mutable std::atomic<bool> has_kept_fraction{false};
+
+  /// Writes only once, so that threads do not fight over the flag.
+  static void raise(std::atomic<bool>& flag) {
+    if (!flag) flag = true;
+  }
+
+  std::optional<Instant> before_zone_name(std::string_view text) const {
+    const std::size_t space = text.rfind(' ');
+    if (space == std::string_view::npos) return std::nullopt;
+    const auto as_in_druid = parse_iso(text.substr(0, space), IsoDialect::AllowSpace);
+    const auto zone = as_in_druid ? unambiguous_zone(text.substr(space + 1)) : std::nullopt;
+    const auto time = zone ? parse_iso(text.substr(0, space), IsoDialect::AllowSpace, *zone) : std::nullopt;
+    if (time && time != as_in_druid) raise(has_applied_zone);
+    return time;
+  }
 
   std::optional<Instant> from_long(std::int64_t number) const {
     switch (kind) {
@@ -111,6 +142,7 @@ struct TimeParser::Rule {
     if (pattern) return pattern->parse(text);
     if (kind == Kind::Ruby || (kind == Kind::Posix && text.find('.') != std::string_view::npos)) {
       const auto seconds = whole_text_as<double>(text);
+      if (seconds && kind == Kind::Posix) raise(has_kept_fraction);
       return seconds ? truncated(*seconds * 1000) : std::nullopt;
     }
     const auto number = whole_text_as<std::int64_t>(text);
@@ -118,15 +150,16 @@ struct TimeParser::Rule {
     if (kind == Kind::Iso) return parse_iso(text);
     if (kind != Kind::Auto) return std::nullopt;
     const auto time = parse_iso(text, IsoDialect::AllowSpace);
-    return time ? time : parse_before_zone_name(text);
+    return time ? time : before_zone_name(text);
   }
 };
 
 TimeParser::TimeParser(std::string_view format) {
-  Rule rule{.format = std::string(format)};
-  rule.kind = static_cast<Kind>(std::ranges::find(kKindNames, lower_ascii(format)) - kKindNames.begin());
-  if (rule.kind == Kind::Pattern) rule.pattern.emplace(format);
-  rule_ = std::make_shared<const Rule>(std::move(rule));
+  const auto rule = std::make_shared<Rule>();
+  rule->format = format;
+  rule->kind = static_cast<Kind>(std::ranges::find(kKindNames, lower_ascii(format)) - kKindNames.begin());
+  if (rule->kind == Kind::Pattern) rule->pattern.emplace(format);
+  rule_ = rule;
 }
 
 const std::string& TimeParser::format() const { return rule_->format; }
@@ -147,6 +180,14 @@ std::optional<Instant> TimeParser::parse(std::int64_t number) const {
 std::optional<Instant> TimeParser::parse(double number) const {
   if (rule_->pattern || rule_->kind == Kind::Iso) return parse(number_text(number));
   return if_storable(rule_->from_double(number));
+}
+
+std::vector<std::string> TimeParser::corrections() const {
+  std::vector<std::string> made;
+  if (rule_->has_applied_zone)
+    made.emplace_back("times that end in a zone's name are in that zone; Druid reads them as UTC");
+  if (rule_->has_kept_fraction) made.emplace_back("posix times with a fraction are kept; Druid skips their rows");
+  return made;
 }
 
 std::string TimeParser::explain_failure(std::string_view value) const {

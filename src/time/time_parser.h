@@ -23,6 +23,8 @@ class TimeParser {
   std::optional<Instant> parse(double number) const;
   /// Why a value, given as text, did not fit. Completes "the value ...", and names a format that fits if one does.
   std::string explain_failure(std::string_view text) const;
+  /// Where this parser and its copies have so far answered differently from Druid, for Job::note_correction.
+  std::vector<std::string> corrections() const;
 
  private:
   struct Rule;

@@ -12,7 +12,8 @@ namespace {
 using Store = FileSource::Store;
 
 std::string read_environment(const JsonReader& name, const SpecOptions& options) {
-  if (!options.allow_environment) name.reject("this server does not lend its environment to a spec");
+  if (!options.allow_environment)
+    name.reject("this server does not lend its environment to a spec without --lend-credentials");
   const char* value = std::getenv(name.as_string().c_str());
   if (value == nullptr) name.reject(text("the environment has no variable {}", quoted_excerpt(name.as_string())));
   return value;

@@ -13,7 +13,7 @@ constexpr std::string_view kMask = "<hidden>";
 bool names_a_secret(std::string_view key) {
   constexpr auto kWords = std::to_array<std::string_view>(
       {"password", "passwd", "secret", "token", "credential", "authorization", "headers", "accesskey", "accountkey",
-       "privatekey", "apikey", "encryptionkey", "externalid", "connectionstring", "azuresas"});
+       "privatekey", "apikey", "encryptionkey", "externalid", "connectionstring", "azuresas", "javaopts"});
   std::string letters = lower_ascii(key);
   std::erase_if(letters, [](char letter) { return letter < 'a' || letter > 'z'; });
   return letters == "key" ||
