@@ -57,11 +57,13 @@ class FoldAccumulator final : public Accumulator {
   }
 
   void add(const Batch& rows, std::span<const std::uint32_t> groups, ConversionReport* report) override {
-    if (!source_.expression) return fold({rows[source_.field], groups, source_.field, report});
+    if (!source_.expression) return fold({rows[source_.field], groups, source_.field, report, identity()});
     const ColumnPtr results = report != nullptr
                                   ? source_.expression->evaluate_input(rows, source_.name, report->bad_values)
                                   : source_.expression->evaluate(rows);
-    fold({results, groups, source_.name, report});
+    // In a query, an expression's text that is no number is null.
+    const bool is_text = report == nullptr && std::holds_alternative<StringColumn>(*results);
+    fold({is_text ? cast_column(results, number_type<T>()) : results, groups, source_.name, report});
   }
 
   void merge(const Column& partial, std::span<const std::uint32_t> groups) override {

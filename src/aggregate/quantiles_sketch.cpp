@@ -66,7 +66,7 @@ class QuantilesAccumulator final : public SketchAccumulator {
   }
 
   void add_values(const ColumnPtr& column, std::span<const std::uint32_t> groups, ConversionReport* report) override {
-    const NumberInput<double> input(column, groups, field(), report);
+    const NumberInput<double> input(column, groups, field(), report, std::nan(""));
     for (std::size_t row = 0; row < input.groups().size(); ++row) {
       if (!input.numbers().is_null(row)) sketch_of(input.groups()[row]).add_double(input.numbers().values[row]);
     }

@@ -30,16 +30,6 @@ Inputs inputs_of(const StringColumn& strings) {
     const std::string_view entry = strings.table->entries[id];
     inputs.distinct.push_back(is_null(entry) ? Value() : Value(entry));
   }
-  if (!strings.is_multi_value()) return inputs;
-  // A row with no value is a row of null, which the function may replace.
-  StringColumn filled{.offsets = {0}};
-  for (std::size_t row = 0; row < strings.rows(); ++row) {
-    filled.ids.append(inputs.places.ids_of(row));
-    if (strings.ids_of(row).empty()) filled.ids.push_back(static_cast<std::uint32_t>(inputs.distinct.size()));
-    filled.offsets.push_back(static_cast<std::uint32_t>(filled.ids.size()));
-  }
-  inputs.distinct.emplace_back();
-  inputs.places = std::move(filled);
   return inputs;
 }
 

@@ -69,7 +69,18 @@ class ColumnFilter final : public Filter {
  public:
   ColumnFilter(ExtractedColumn column, Predicate test) : column_(std::move(column)), test_(std::move(test)) {}
 
-  Buffer<Truth> evaluate(const Batch& batch) const override { return test_.evaluate(*column_.read(batch)); }
+  Buffer<Truth> evaluate(const Batch& batch) const override {
+    const ColumnPtr values = column_.read(batch);
+    Buffer<Truth> verdicts = test_.evaluate(*values);
+    const auto* strings = std::get_if<StringColumn>(values.get());
+    if (!column_.extraction || !strings->is_multi_value()) return verdicts;
+    // As in the indexes, a row with no value is a row of null, which the function may replace.
+    const auto replacement = (*column_.extraction)(Value());
+    for (std::size_t row = 0; replacement && row < verdicts.size(); ++row) {
+      if (strings->ids_of(row).empty()) verdicts[row] = test_(*replacement);
+    }
+    return verdicts;
+  }
   std::vector<std::string> required_fields() const override { return {column_.name}; }
   const std::string* column() const override { return &column_.name; }
   std::vector<EntryRange> entries_at_least(const std::shared_ptr<const StringTable>& sorted,

@@ -72,12 +72,13 @@ void add_keys(std::vector<KeyRange>& ranges, const Value& lower, const Value& up
   if (first && last && *first <= *last) ranges.push_back({*first, *last});
 }
 
-void add_numbers(Predicate::Numbers& numbers, const ValueRange& range) {
+/// `rounds_to_float`: a float is compared with the float nearest to an end, and not with the end itself.
+void add_numbers(Predicate::Numbers& numbers, const ValueRange& range, bool rounds_to_float = true) {
   const auto bits = [](const Value& end, bool narrow) {
     return end.is_null() ? end : Value(ordered_bits(narrow ? as_float(end.as_double()) : end.as_double()));
   };
   add_keys(numbers.longs, range.lower, range.upper, range);
-  add_keys(numbers.floats, bits(range.lower, true), bits(range.upper, true), range);
+  add_keys(numbers.floats, bits(range.lower, rounds_to_float), bits(range.upper, rounds_to_float), range);
   add_keys(numbers.doubles, bits(range.lower, false), bits(range.upper, false), range);
 }
 
@@ -149,7 +150,8 @@ Predicate test_among_values(std::span<const Value> values, Kind type) {
     accept_strings(test, texts);
   }
   test.on_container = [wanted = Value::Array(values.begin(), values.end())](const Value& found) {
-    return std::ranges::any_of(wanted, [&](const Value& value) { return equals_as_typed(found, value); });
+    return std::ranges::any_of(
+        wanted, [&](const Value& value) { return value.kind() == found.kind() && equals_as_typed(found, value); });
   };
   return test;
 }
@@ -166,8 +168,9 @@ Predicate test_range(const ValueRange& range, Kind type) {
   if (type == Kind::String) {
     accept_string_range(test, range, StringOrder::Lexicographic);
   } else if (ColumnType{type}.is_number()) {
-    add_numbers(test.numbers.emplace(), range);
-    test_strings_as_numbers(test, type);
+    add_numbers(test.numbers.emplace(), range, false);
+    accept_string_range(test, {to_text(range.lower), to_text(range.upper), range.lower_open, range.upper_open},
+                        StringOrder::Numeric);
   } else {
     test.on_string = [of_array = test.on_container](std::string_view text) { return of_array(Value::array({text})); };
   }

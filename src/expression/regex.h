@@ -6,14 +6,11 @@
 #include <string_view>
 #include <vector>
 
-namespace re2 {
-class RE2;
-}
-
 namespace ovate {
 
-/// A regular expression in Java's syntax, but for look-around and back-references: it runs in linear time.
-/// Cheap to copy, and thread-safe.
+class RegexEngine;
+
+/// A regular expression in Java's syntax. Cheap to copy, and thread-safe.
 class Regex {
  public:
   /// Throws BadRequest.
@@ -30,7 +27,12 @@ class Regex {
   std::vector<std::string> split(std::string_view text) const;
 
  private:
-  std::shared_ptr<const re2::RE2> compiled_;
+  const RegexEngine& engine_for(std::string_view text) const;
+
+  std::string pattern_;
+  /// At least one is set.
+  std::shared_ptr<const RegexEngine> automaton_;
+  std::shared_ptr<const RegexEngine> backtracker_;
 };
 
 }  // namespace ovate

@@ -127,6 +127,7 @@ FilterPtr parse(const JsonReader& json, bool lists_are_arrays) {
     for (const JsonReader& item : some_items(json["dimensions"], 2)) columns.push_back(parse_extracted_column(item));
     return make_comparison_filter(std::move(columns));
   }
+  if (type == "in" && some_items(json["values"], 0).empty()) return make_logical_filter(Shape::Or, {});
   if (auto test = parse_text_test(json, type)) return make_column_filter(parse_dimension(json), *std::move(test));
   auto test = parse_typed_test(json, type);
   if (!test) json["type"].reject(text("the filter type {} is not supported", quoted_excerpt(type)));

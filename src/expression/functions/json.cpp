@@ -86,6 +86,19 @@ Value try_parse(const Arguments& arguments) {
   }
 }
 
+void merge_into(Value& merged, const Value& more) {
+  if (merged.is_array() && more.is_array()) {
+    for (const Value& item : more.as_array()) merged.push_back(item);
+  } else if (merged.is_object() && more.is_object()) {
+    for (const auto& [key, member] : more.as_object()) {
+      Value* existing = merged.find(key);
+      merge_into(existing != nullptr ? *existing : merged.set(key, {}), member);
+    }
+  } else {
+    merged = more;
+  }
+}
+
 Value json_merge(const Arguments& arguments) {
   const auto document = [&](std::size_t i) {
     return arguments[i].is_string() ? parse_json(arguments[i].as_string()) : arguments[i];
@@ -93,13 +106,7 @@ Value json_merge(const Arguments& arguments) {
   if (arguments[0].is_null()) fail("the first argument is null");
   Value merged = document(0);
   for (std::size_t i = 1; i < arguments.size(); ++i) {
-    const Value more = document(i);
-    if (more.is_null()) continue;
-    if (merged.is_array()) {
-      for (const Value& item : more.as_array()) merged.push_back(item);
-    } else {
-      for (const auto& [key, member] : more.as_object()) merged.set(key, member);
-    }
+    if (!arguments[i].is_null()) merge_into(merged, document(i));
   }
   return merged;
 }

@@ -81,14 +81,16 @@ Value position(String text, const Arguments& arguments) {
 Value replace(String text, const Arguments& arguments) {
   const Text pattern(arguments[1]);
   const Text replacement(arguments[2]);
-  if (pattern.or_else("").empty() || !replacement) return text;
   std::string out;
-  std::size_t done = 0;
-  for (std::size_t found = 0; (found = text.find(*pattern, done)) != std::string::npos;) {
-    check_result_bytes(static_cast<double>(out.append(text, done, found - done).append(*replacement).size()));
-    done = found + pattern->size();
+  for (std::string_view rest = text;;) {
+    const std::size_t found = rest.find(*pattern);
+    if (found == std::string_view::npos) return std::move(out.append(rest));
+    check_result_bytes(static_cast<double>(out.append(rest.substr(0, found)).append(*replacement).size()));
+    if (rest.empty()) return out;
+    // An empty pattern is found before each character.
+    if (pattern->empty()) out += first_character(rest);
+    rest.remove_prefix(pattern->empty() ? first_character(rest).size() : found + pattern->size());
   }
-  return std::move(out.append(text, done));
 }
 
 Value reverse(String text, const Arguments& arguments) {
