@@ -1,1 +1,1 @@
-ovate_module(bridge USES time column LIBRARIES Arrow::arrow_shared)
+ovate_module(bridge USES time column LIBRARIES Arrow::arrow_shared FastFloat::fast_float simdutf::simdutf)

@@ -10,6 +10,8 @@ struct ArrowArrayStream;
 
 namespace ovate {
 
+class TableFile;
+
 /// Rows that another library hands over through Arrow's C stream interface, such as a data frame's.
 class ArrowStream {
  public:
@@ -17,13 +19,14 @@ class ArrowStream {
   ArrowStream(ArrowArrayStream* stream, std::string name);
   ~ArrowStream();
 
-  std::vector<DeclaredColumn> columns() const;
+  const std::vector<DeclaredColumn>& columns() const { return columns_; }
   /// Pulls batches only as morsels are asked for, from any thread but one at a time. Can be called once.
   std::unique_ptr<Input> open(const FieldSelection& fields, Job& job);
 
  private:
-  struct State;
-  std::shared_ptr<State> state_;
+  std::unique_ptr<TableFile> table_;
+  std::vector<DeclaredColumn> columns_;
+  std::string name_;
 };
 
 }  // namespace ovate

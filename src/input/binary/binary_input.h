@@ -22,6 +22,8 @@ struct DeclaredColumn {
   ColumnType type;
   /// A timestamp or date, which reads as milliseconds since 1970.
   bool is_time = false;
+  /// How Druid would read it differently, if so. A literal that completes "In the column X, ...".
+  std::string_view correction;
 };
 
 std::vector<DeclaredColumn> declared_columns(const SourceFile& file, InputFormat::Kind kind, const Job& job);
