@@ -104,10 +104,35 @@ DataPtr text_array(const StringTable& table, std::span<const std::uint32_t> ids,
   return array;
 }
 
+/// Its dictionary holds just the entries in use.
+DataPtr dictionary_array(const StringColumn& strings, const TypePtr& type) {
+  constexpr std::int32_t kUnused = -1;
+  const Buffer<std::string_view>& entries = strings.table->entries;
+  Buffer<std::int32_t> index_of(entries.size(), kUnused);
+  Buffer<std::int32_t> indices(strings.ids.size(), 0);
+  Buffer<std::uint32_t> used;
+  bool has_nulls = false;
+  for (std::size_t row = 0; row < indices.size(); ++row) {
+    const std::uint32_t id = strings.ids[row];
+    if (index_of[id] == kUnused && !is_null(entries[id])) {
+      index_of[id] = static_cast<std::int32_t>(used.size());
+      used.push_back(id);
+    }
+    has_nulls |= index_of[id] == kUnused;
+    indices[row] = std::max(index_of[id], 0);
+  }
+  DataPtr array = start_array(type, indices.size(), has_nulls, [&](std::size_t row) { return index_of[strings.ids[row]] == kUnused; });
+  array->buffers.push_back(give(std::move(indices)));
+  array->dictionary = text_array(*strings.table, used, arrow::utf8());
+  return array;
+}
+
 DataPtr string_array(const ColumnPtr& field, const TypePtr& type) {
   const ColumnPtr converted = to_strings(field);
   const auto& strings = std::get<StringColumn>(*converted);
-  if (!strings.is_multi_value()) return text_array(*strings.table, strings.ids, type);
+  if (!strings.is_multi_value()) {
+    return type->id() == arrow::Type::STRING ? text_array(*strings.table, strings.ids, type) : dictionary_array(strings, type);
+  }
   std::vector<Value> values = values_of(strings);
   if (std::ranges::any_of(values, &Value::is_array)) fail("a row has several values, but the column is not a list");
   return string_array(share(column_of(std::move(values))), type);
@@ -133,7 +158,7 @@ DataPtr scalar_array(const ColumnPtr& field, const TypePtr& type) {
   switch (type->id()) {
     case arrow::Type::FLOAT: return number_array<float>(field, type);
     case arrow::Type::DOUBLE: return number_array<double>(field, type);
-    case arrow::Type::STRING: return string_array(field, type);
+    case arrow::Type::STRING: case arrow::Type::DICTIONARY: return string_array(field, type);
     default: return number_array<std::int64_t>(field, type);
   }
 }
@@ -181,7 +206,9 @@ TypePtr arrow_type(const OutputField& field) {
     case Kind::Long: return field.is_time ? arrow::timestamp(arrow::TimeUnit::MILLI, "UTC") : arrow::int64();
     case Kind::Float: return arrow::float32();
     case Kind::Double: return arrow::float64();
-    case Kind::String: return field.is_multi_value ? arrow::list(arrow::utf8()) : arrow::utf8();
+    case Kind::String:
+      if (field.is_multi_value) return arrow::list(arrow::utf8());
+      return field.as_dictionary ? arrow::dictionary(arrow::int32(), arrow::utf8()) : arrow::utf8();
     case Kind::LongArray: return arrow::list(arrow::int64());
     case Kind::DoubleArray: return arrow::list(arrow::float64());
     case Kind::StringArray: return arrow::list(arrow::utf8());
