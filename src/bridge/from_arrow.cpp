@@ -42,10 +42,14 @@ NumberColumn<T> numbers(const arrow::Array& array) {
 LongColumn integers(const arrow::Array& array, const arrow::DataType& type) {
   const bool is_unsigned = arrow::is_unsigned_integer(type.id());
   switch (type.byte_width()) {
-    case 1: return is_unsigned ? numbers<std::int64_t, std::uint8_t>(array) : numbers<std::int64_t, std::int8_t>(array);
-    case 2: return is_unsigned ? numbers<std::int64_t, std::uint16_t>(array) : numbers<std::int64_t, std::int16_t>(array);
-    case 4: return is_unsigned ? numbers<std::int64_t, std::uint32_t>(array) : numbers<std::int64_t, std::int32_t>(array);
-    default: return numbers<std::int64_t>(array);
+    case 1:
+      return is_unsigned ? numbers<std::int64_t, std::uint8_t>(array) : numbers<std::int64_t, std::int8_t>(array);
+    case 2:
+      return is_unsigned ? numbers<std::int64_t, std::uint16_t>(array) : numbers<std::int64_t, std::int16_t>(array);
+    case 4:
+      return is_unsigned ? numbers<std::int64_t, std::uint32_t>(array) : numbers<std::int64_t, std::int32_t>(array);
+    default:
+      return numbers<std::int64_t>(array);
   }
 }
 
@@ -164,9 +168,11 @@ Column lists(const arrow::Array& array, ValueOptions options) {
 Column maps(const arrow::MapArray& array, ValueOptions options) {
   const ListItems<arrow::ListArray> layout(array);
   const auto& pairs = static_cast<const arrow::StructArray&>(*array.values());
-  std::vector<Value> keys = layout.read(pairs.field(0), {.as_text = true, .binary_as_string = options.binary_as_string});
+  std::vector<Value> keys =
+      layout.read(pairs.field(0), {.as_text = true, .binary_as_string = options.binary_as_string});
   std::vector<Value> items = layout.read(pairs.field(1), options.inside());
-  return each_row(array, [&](std::int64_t row) { return map_value(layout.of_row(keys, row), layout.of_row(items, row)); });
+  return each_row(array,
+                  [&](std::int64_t row) { return map_value(layout.of_row(keys, row), layout.of_row(items, row)); });
 }
 
 Column structs(const arrow::StructArray& array, ValueOptions options) {
@@ -256,7 +262,8 @@ Column look_up(const arrow::DictionaryArray& array, const Column& entries) {
   }
   const auto null_id = static_cast<std::uint32_t>(row_count(entries) - 1);
   for (std::size_t row = 0; row < ids.nulls.size(); ++row) ids.values[row] |= ids.nulls[row] * null_id;
-  if (const auto* strings = std::get_if<StringColumn>(&entries)) return StringColumn{strings->table, std::move(ids.values)};
+  if (const auto* strings = std::get_if<StringColumn>(&entries))
+    return StringColumn{strings->table, std::move(ids.values)};
   Column column = take(entries, ids.values);
   if (auto* longs = std::get_if<LongColumn>(&column)) longs->is_time = std::get<LongColumn>(entries).is_time;
   return column;
@@ -265,39 +272,83 @@ Column look_up(const arrow::DictionaryArray& array, const Column& entries) {
 Column read_array(const ArrayPtr& array, ValueOptions options) {
   const arrow::Array& any = *array;
   switch (any.type_id()) {
-    case Type::NA: return NullColumn{rows_of(any)};
-    case Type::BOOL: return booleans(static_cast<const arrow::BooleanArray&>(any));
-    case Type::UINT8: case Type::INT8: case Type::UINT16: case Type::INT16: case Type::UINT32: case Type::INT32:
-    case Type::INT64: case Type::TIME32: case Type::TIME64: case Type::DURATION: return integers(any);
-    case Type::UINT64: return unsigned_longs(any);
-    case Type::HALF_FLOAT: return half_floats(any);
-    case Type::FLOAT: return numbers<float>(any);
-    case Type::DOUBLE: return numbers<double>(any);
-    case Type::DATE32: return time_column(integers(any), TimeUnit::Day);
-    case Type::DATE64: return time_column(integers(any), TimeUnit::Milli);
-    case Type::TIMESTAMP: return time_column(integers(any), unit_of(*any.type()));
-    case Type::INTERVAL_MONTHS: case Type::INTERVAL_DAY_TIME: case Type::INTERVAL_MONTH_DAY_NANO: return intervals(any);
-    case Type::DECIMAL32: case Type::DECIMAL64: case Type::DECIMAL128: case Type::DECIMAL256:
+    case Type::NA:
+      return NullColumn{rows_of(any)};
+    case Type::BOOL:
+      return booleans(static_cast<const arrow::BooleanArray&>(any));
+    case Type::UINT8:
+    case Type::INT8:
+    case Type::UINT16:
+    case Type::INT16:
+    case Type::UINT32:
+    case Type::INT32:
+    case Type::INT64:
+    case Type::TIME32:
+    case Type::TIME64:
+    case Type::DURATION:
+      return integers(any);
+    case Type::UINT64:
+      return unsigned_longs(any);
+    case Type::HALF_FLOAT:
+      return half_floats(any);
+    case Type::FLOAT:
+      return numbers<float>(any);
+    case Type::DOUBLE:
+      return numbers<double>(any);
+    case Type::DATE32:
+      return time_column(integers(any), TimeUnit::Day);
+    case Type::DATE64:
+      return time_column(integers(any), TimeUnit::Milli);
+    case Type::TIMESTAMP:
+      return time_column(integers(any), unit_of(*any.type()));
+    case Type::INTERVAL_MONTHS:
+    case Type::INTERVAL_DAY_TIME:
+    case Type::INTERVAL_MONTH_DAY_NANO:
+      return intervals(any);
+    case Type::DECIMAL32:
+    case Type::DECIMAL64:
+    case Type::DECIMAL128:
+    case Type::DECIMAL256:
       return decimals(static_cast<const arrow::FixedSizeBinaryArray&>(any), options);
-    case Type::STRING: return checked(views<arrow::BinaryArray>(array));
-    case Type::LARGE_STRING: return checked(views<arrow::LargeBinaryArray>(array));
-    case Type::STRING_VIEW: return checked(views<arrow::BinaryViewArray>(array));
-    case Type::BINARY: return binary_column(views<arrow::BinaryArray>(array), options);
-    case Type::LARGE_BINARY: return binary_column(views<arrow::LargeBinaryArray>(array), options);
-    case Type::BINARY_VIEW: return binary_column(views<arrow::BinaryViewArray>(array), options);
-    case Type::FIXED_SIZE_BINARY: return binary_column(views<arrow::FixedSizeBinaryArray>(array), options);
-    case Type::LIST: return lists<arrow::ListArray>(any, options);
-    case Type::LARGE_LIST: return lists<arrow::LargeListArray>(any, options);
-    case Type::LIST_VIEW: return lists<arrow::ListViewArray>(any, options);
-    case Type::LARGE_LIST_VIEW: return lists<arrow::LargeListViewArray>(any, options);
-    case Type::FIXED_SIZE_LIST: return lists<arrow::FixedSizeListArray>(any, options);
-    case Type::MAP: return maps(static_cast<const arrow::MapArray&>(any), options);
-    case Type::STRUCT: return structs(static_cast<const arrow::StructArray&>(any), options);
-    case Type::SPARSE_UNION: case Type::DENSE_UNION: return unions(static_cast<const arrow::UnionArray&>(any), options);
-    case Type::RUN_END_ENCODED: return runs(static_cast<const arrow::RunEndEncodedArray&>(any), options);
-    case Type::EXTENSION: return extension(static_cast<const arrow::ExtensionArray&>(any), options);
-    case Type::DICTIONARY: return ArrowImporter(options).read(array);
-    default: fail("the Arrow type {} is not supported", any.type()->ToString());
+    case Type::STRING:
+      return checked(views<arrow::BinaryArray>(array));
+    case Type::LARGE_STRING:
+      return checked(views<arrow::LargeBinaryArray>(array));
+    case Type::STRING_VIEW:
+      return checked(views<arrow::BinaryViewArray>(array));
+    case Type::BINARY:
+      return binary_column(views<arrow::BinaryArray>(array), options);
+    case Type::LARGE_BINARY:
+      return binary_column(views<arrow::LargeBinaryArray>(array), options);
+    case Type::BINARY_VIEW:
+      return binary_column(views<arrow::BinaryViewArray>(array), options);
+    case Type::FIXED_SIZE_BINARY:
+      return binary_column(views<arrow::FixedSizeBinaryArray>(array), options);
+    case Type::LIST:
+      return lists<arrow::ListArray>(any, options);
+    case Type::LARGE_LIST:
+      return lists<arrow::LargeListArray>(any, options);
+    case Type::LIST_VIEW:
+      return lists<arrow::ListViewArray>(any, options);
+    case Type::LARGE_LIST_VIEW:
+      return lists<arrow::LargeListViewArray>(any, options);
+    case Type::FIXED_SIZE_LIST:
+      return lists<arrow::FixedSizeListArray>(any, options);
+    case Type::MAP:
+      return maps(static_cast<const arrow::MapArray&>(any), options);
+    case Type::STRUCT:
+      return structs(static_cast<const arrow::StructArray&>(any), options);
+    case Type::SPARSE_UNION:
+    case Type::DENSE_UNION:
+      return unions(static_cast<const arrow::UnionArray&>(any), options);
+    case Type::RUN_END_ENCODED:
+      return runs(static_cast<const arrow::RunEndEncodedArray&>(any), options);
+    case Type::EXTENSION:
+      return extension(static_cast<const arrow::ExtensionArray&>(any), options);
+    case Type::DICTIONARY:
+      return ArrowImporter(options).read(array);
+    default:
+      fail("the Arrow type {} is not supported", any.type()->ToString());
   }
 }
 

@@ -25,7 +25,8 @@ using TypePtr = std::shared_ptr<arrow::DataType>;
 class LentBuffer : public arrow::Buffer {
  public:
   LentBuffer(std::span<const std::byte> bytes, std::shared_ptr<const void> owner)
-      : arrow::Buffer(reinterpret_cast<const std::uint8_t*>(bytes.data()), std::ssize(bytes)), owner_(std::move(owner)) {}
+      : arrow::Buffer(reinterpret_cast<const std::uint8_t*>(bytes.data()), std::ssize(bytes)),
+        owner_(std::move(owner)) {}
 
  private:
   std::shared_ptr<const void> owner_;
@@ -85,12 +86,14 @@ DataPtr text_array(const StringTable& table, std::span<const std::uint32_t> ids,
     offsets[row] = static_cast<std::int32_t>(size);
     if (size + entry.size() + kShort > bytes.size()) [[unlikely]] {
       if (size + entry.size() > std::numeric_limits<std::int32_t>::max()) fail("one batch holds over 2 GB of text");
-      bytes.resize(std::min<std::size_t>(2 * size, std::numeric_limits<std::int32_t>::max() - entry.size()) + entry.size() + kShort);
+      bytes.resize(std::min<std::size_t>(2 * size, std::numeric_limits<std::int32_t>::max() - entry.size()) +
+                   entry.size() + kShort);
     }
     if (is_null(entry)) {
       has_nulls = true;
     } else if (table.padded) {
-      for (std::size_t at = 0; at < entry.size(); at += kShort) std::memcpy(&bytes[size + at], entry.data() + at, kShort);
+      for (std::size_t at = 0; at < entry.size(); at += kShort)
+        std::memcpy(&bytes[size + at], entry.data() + at, kShort);
     } else {
       std::memcpy(&bytes[size], entry.data(), entry.size());
     }
@@ -121,7 +124,8 @@ DataPtr dictionary_array(const StringColumn& strings, const TypePtr& type) {
     has_nulls |= index_of[id] == kUnused;
     indices[row] = std::max(index_of[id], 0);
   }
-  DataPtr array = start_array(type, indices.size(), has_nulls, [&](std::size_t row) { return index_of[strings.ids[row]] == kUnused; });
+  DataPtr array = start_array(type, indices.size(), has_nulls,
+                              [&](std::size_t row) { return index_of[strings.ids[row]] == kUnused; });
   array->buffers.push_back(give(std::move(indices)));
   array->dictionary = text_array(*strings.table, used, arrow::utf8());
   return array;
@@ -131,7 +135,8 @@ DataPtr string_array(const ColumnPtr& field, const TypePtr& type) {
   const ColumnPtr converted = to_strings(field);
   const auto& strings = std::get<StringColumn>(*converted);
   if (!strings.is_multi_value()) {
-    return type->id() == arrow::Type::STRING ? text_array(*strings.table, strings.ids, type) : dictionary_array(strings, type);
+    return type->id() == arrow::Type::STRING ? text_array(*strings.table, strings.ids, type)
+                                             : dictionary_array(strings, type);
   }
   std::vector<Value> values = values_of(strings);
   if (std::ranges::any_of(values, &Value::is_array)) fail("a row has several values, but the column is not a list");
@@ -149,21 +154,28 @@ DataPtr opaque_array(const ColumnPtr& field, const TypePtr& type) {
     const bool is_raw = type->id() == arrow::Type::BINARY && value.is_bytes();
     json.clear();
     if (!is_raw) append_json(json, value);
-    table->entries.push_back(value.is_null() ? std::string_view() : table->arena.copy(is_raw ? value.as_string() : json));
+    table->entries.push_back(value.is_null() ? std::string_view()
+                                             : table->arena.copy(is_raw ? value.as_string() : json));
   }
   return text_array(*table, StringColumn::of_entries(table).ids, type);
 }
 
 DataPtr scalar_array(const ColumnPtr& field, const TypePtr& type) {
   switch (type->id()) {
-    case arrow::Type::FLOAT: return number_array<float>(field, type);
-    case arrow::Type::DOUBLE: return number_array<double>(field, type);
-    case arrow::Type::STRING: case arrow::Type::DICTIONARY: return string_array(field, type);
-    default: return number_array<std::int64_t>(field, type);
+    case arrow::Type::FLOAT:
+      return number_array<float>(field, type);
+    case arrow::Type::DOUBLE:
+      return number_array<double>(field, type);
+    case arrow::Type::STRING:
+    case arrow::Type::DICTIONARY:
+      return string_array(field, type);
+    default:
+      return number_array<std::int64_t>(field, type);
   }
 }
 
-DataPtr finish_list(const TypePtr& type, Buffer<std::int32_t> offsets, const Buffer<std::uint8_t>& nulls, Column items) {
+DataPtr finish_list(const TypePtr& type, Buffer<std::int32_t> offsets, const Buffer<std::uint8_t>& nulls,
+                    Column items) {
   DataPtr array = start_array(type, nulls.size(), true, [&](std::size_t row) { return nulls[row] != 0; });
   array->buffers.push_back(give(std::move(offsets)));
   array->child_data = {scalar_array(share(std::move(items)), type->field(0)->type())};
@@ -203,17 +215,25 @@ DataPtr list_array(const Column& field, const TypePtr& type) {
 
 TypePtr arrow_type(const OutputField& field) {
   switch (field.type.kind) {
-    case Kind::Long: return field.is_time ? arrow::timestamp(arrow::TimeUnit::MILLI, "UTC") : arrow::int64();
-    case Kind::Float: return arrow::float32();
-    case Kind::Double: return arrow::float64();
+    case Kind::Long:
+      return field.is_time ? arrow::timestamp(arrow::TimeUnit::MILLI, "UTC") : arrow::int64();
+    case Kind::Float:
+      return arrow::float32();
+    case Kind::Double:
+      return arrow::float64();
     case Kind::String:
       if (field.is_multi_value) return arrow::list(arrow::utf8());
       return field.as_dictionary ? arrow::dictionary(arrow::int32(), arrow::utf8()) : arrow::utf8();
-    case Kind::LongArray: return arrow::list(arrow::int64());
-    case Kind::DoubleArray: return arrow::list(arrow::float64());
-    case Kind::StringArray: return arrow::list(arrow::utf8());
-    case Kind::Json: return arrow::utf8();
-    case Kind::Complex: break;
+    case Kind::LongArray:
+      return arrow::list(arrow::int64());
+    case Kind::DoubleArray:
+      return arrow::list(arrow::float64());
+    case Kind::StringArray:
+      return arrow::list(arrow::utf8());
+    case Kind::Json:
+      return arrow::utf8();
+    case Kind::Complex:
+      break;
   }
   return arrow::binary();
 }

@@ -37,7 +37,8 @@ arrow::Result<std::shared_ptr<arrow::Buffer>> ArrowFile::Read(std::int64_t count
 arrow::Result<std::int64_t> ArrowFile::ReadAt(std::int64_t position, std::int64_t count, void* out) {
   if (position < 0 || count < 0) return arrow::Status::Invalid("it holds a negative offset or length");
   try {
-    return static_cast<std::int64_t>(file_->read_at(position, {static_cast<char*>(out), static_cast<std::size_t>(count)}));
+    return static_cast<std::int64_t>(
+        file_->read_at(position, {static_cast<char*>(out), static_cast<std::size_t>(count)}));
   } catch (const std::exception& error) {
     return arrow::Status::IOError(error.what());
   }

@@ -74,7 +74,8 @@ class AvroFile : public TableFile {
   AvroFile(std::shared_ptr<const ReadableFile> file, const InputFormat& format) : format_(format), reader_(file) {
     if (file->size() < kMagic.size() || reader_.take(kMagic.size()) != kMagic) fail("it is no Avro container file");
     read_header();
-    if (!format.avro_reader_schema.is_null()) root_ = &schemas_.resolve(*root_, schemas_.parse(format.avro_reader_schema));
+    if (!format.avro_reader_schema.is_null())
+      root_ = &schemas_.resolve(*root_, schemas_.parse(format.avro_reader_schema));
     if (root_->kind != AvroType::Kind::Record) fail("its rows are not records");
   }
 
@@ -147,7 +148,8 @@ class AvroFile : public TableFile {
         if (rows_left_ == 0 && cursor_.bytes_left() > 0) fail("a block has bytes left over after its rows");
       }
       for (const ChosenColumn& chosen : file_.chosen_) {
-        batch.columns.push_back(read_column(chosen, [&] { return std::move(builders[batch.columns.size()]).finish(); }));
+        batch.columns.push_back(
+            read_column(chosen, [&] { return std::move(builders[batch.columns.size()]).finish(); }));
       }
       return batch;
     }

@@ -94,7 +94,8 @@ class Parser {
 bool is_readable_as(const AvroType& writer, const AvroType& reader) {
   const auto is_number = [](Kind kind) { return kind >= Kind::Int && kind <= Kind::Double; };
   const auto is_text = [](Kind kind) { return kind == Kind::Bytes || kind == Kind::String; };
-  return writer.kind == reader.kind || (is_number(writer.kind) && is_number(reader.kind) && writer.kind < reader.kind) ||
+  return writer.kind == reader.kind ||
+         (is_number(writer.kind) && is_number(reader.kind) && writer.kind < reader.kind) ||
          (is_text(writer.kind) && is_text(reader.kind));
 }
 
@@ -104,7 +105,8 @@ class Resolver {
 
   const AvroType& resolve(const AvroType& writer, const AvroType& reader, std::size_t depth = 0) {
     if (depth > kMaxJsonDepth) fail("its types nest deeper than {} levels", kMaxJsonDepth);
-    if (reader.kind == Kind::Union && writer.kind != Kind::Union) return resolve(writer, branch_for(writer, reader), depth);
+    if (reader.kind == Kind::Union && writer.kind != Kind::Union)
+      return resolve(writer, branch_for(writer, reader), depth);
     AvroType*& made = made_[{&writer, &reader}];
     if (made != nullptr) return *made;
     AvroType& type = *(made = &types_.emplace_back(writer));
@@ -114,7 +116,8 @@ class Resolver {
       }
       return type;
     }
-    if (!is_readable_as(writer, reader)) fail("the spec's schema has {} where the file has {}", reader.name, writer.name);
+    if (!is_readable_as(writer, reader))
+      fail("the spec's schema has {} where the file has {}", reader.name, writer.name);
     if (!writer.children.empty()) type.children = {&resolve(*writer.children[0], *reader.children[0], depth + 1)};
     if (writer.kind == Kind::Record) resolve_fields(type, reader, depth);
     if (reader.kind == Kind::Bytes || reader.kind == Kind::String) type.kind = reader.kind;
@@ -158,7 +161,9 @@ class Resolver {
 
 }  // namespace
 
-const AvroType& AvroSchemas::parse(const Value& schema) { return Parser(types_).parse(JsonReader(schema, "schema"), ""); }
+const AvroType& AvroSchemas::parse(const Value& schema) {
+  return Parser(types_).parse(JsonReader(schema, "schema"), "");
+}
 
 const AvroType& AvroSchemas::resolve(const AvroType& writer, const AvroType& reader) {
   return Resolver(types_).resolve(writer, reader);
@@ -175,12 +180,22 @@ ColumnType column_type_of(const AvroType& optional) {
   if (type.decimal_scale) return decimal_type(*type.decimal_scale);
   if (type.is_promoted) return {ColumnType::Kind::Double};
   switch (type.kind) {
-    case Kind::Boolean: case Kind::Int: case Kind::Long: return {ColumnType::Kind::Long};
-    case Kind::Float: return {ColumnType::Kind::Float};
-    case Kind::Double: return {ColumnType::Kind::Double};
-    case Kind::Array: return list_type(column_type_of(*type.children[0]));
-    case Kind::Map: case Kind::Record: case Kind::Union: return {ColumnType::Kind::Json};
-    default: return {ColumnType::Kind::String};
+    case Kind::Boolean:
+    case Kind::Int:
+    case Kind::Long:
+      return {ColumnType::Kind::Long};
+    case Kind::Float:
+      return {ColumnType::Kind::Float};
+    case Kind::Double:
+      return {ColumnType::Kind::Double};
+    case Kind::Array:
+      return list_type(column_type_of(*type.children[0]));
+    case Kind::Map:
+    case Kind::Record:
+    case Kind::Union:
+      return {ColumnType::Kind::Json};
+    default:
+      return {ColumnType::Kind::String};
   }
 }
 

@@ -13,7 +13,20 @@ namespace ovate {
 /// How a value is written, and what it is read as. Types may refer to themselves.
 struct AvroType {
   enum class Kind : std::uint8_t {
-    Null, Boolean, Int, Long, Float, Double, Bytes, String, Array, Map, Record, Enum, Fixed, Union
+    Null,
+    Boolean,
+    Int,
+    Long,
+    Float,
+    Double,
+    Bytes,
+    String,
+    Array,
+    Map,
+    Record,
+    Enum,
+    Fixed,
+    Union
   };
 
   struct Field {

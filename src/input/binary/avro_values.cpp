@@ -44,24 +44,38 @@ void AvroCursor::enter(std::size_t depth) {
 
 Value AvroCursor::read(const AvroType& type, Reading reading, std::size_t depth) {
   switch (type.kind) {
-    case Kind::Null: return {};
-    case Kind::Boolean: return read_raw<std::uint8_t>() != 0;
-    case Kind::Int: case Kind::Long: return number_value(read_long(), type);
-    case Kind::Float: return static_cast<double>(read_raw<float>());
-    case Kind::Double: return read_raw<double>();
-    case Kind::Bytes: return bytes_value(read_bytes(), type, reading.options);
-    case Kind::Fixed: return bytes_value(take(type.fixed_size), type, reading.options);
-    case Kind::String: return checked_text(read_bytes());
-    case Kind::Enum: return read_choice(type.symbols);
-    case Kind::Union: return read(*read_choice(type.children), reading, depth);
-    case Kind::Record: return read_record(type, reading, depth + 1);
-    default: return read_collection(type, reading, depth + 1);
+    case Kind::Null:
+      return {};
+    case Kind::Boolean:
+      return read_raw<std::uint8_t>() != 0;
+    case Kind::Int:
+    case Kind::Long:
+      return number_value(read_long(), type);
+    case Kind::Float:
+      return static_cast<double>(read_raw<float>());
+    case Kind::Double:
+      return read_raw<double>();
+    case Kind::Bytes:
+      return bytes_value(read_bytes(), type, reading.options);
+    case Kind::Fixed:
+      return bytes_value(take(type.fixed_size), type, reading.options);
+    case Kind::String:
+      return checked_text(read_bytes());
+    case Kind::Enum:
+      return read_choice(type.symbols);
+    case Kind::Union:
+      return read(*read_choice(type.children), reading, depth);
+    case Kind::Record:
+      return read_record(type, reading, depth + 1);
+    default:
+      return read_collection(type, reading, depth + 1);
   }
 }
 
 Value AvroCursor::read_field(const AvroType::Field& field, Reading reading, std::size_t depth) {
   if (field.type == nullptr) return field.default_value.value_or(Value());
-  if (!reading.unions_by_type || without_null(*field.type).kind != Kind::Union) return read(*field.type, reading, depth);
+  if (!reading.unions_by_type || without_null(*field.type).kind != Kind::Union)
+    return read(*field.type, reading, depth);
   const AvroType& branch = *read_choice(field.type->children);
   Value::Object wrapper;
   if (branch.kind != Kind::Null) wrapper.emplace_back(branch.name, read(branch, reading, depth + 1));
@@ -100,14 +114,32 @@ Value AvroCursor::read_collection(const AvroType& type, Reading reading, std::si
 
 void AvroCursor::skip(const AvroType& type, std::size_t depth) {
   switch (type.kind) {
-    case Kind::Null: break;
-    case Kind::Boolean: take(1); break;
-    case Kind::Int: case Kind::Long: case Kind::Enum: read_long(); break;
-    case Kind::Float: take(sizeof(float)); break;
-    case Kind::Double: take(sizeof(double)); break;
-    case Kind::Bytes: case Kind::String: read_bytes(); break;
-    case Kind::Fixed: take(type.fixed_size); break;
-    case Kind::Union: skip(*read_choice(type.children), depth); break;
+    case Kind::Null:
+      break;
+    case Kind::Boolean:
+      take(1);
+      break;
+    case Kind::Int:
+    case Kind::Long:
+    case Kind::Enum:
+      read_long();
+      break;
+    case Kind::Float:
+      take(sizeof(float));
+      break;
+    case Kind::Double:
+      take(sizeof(double));
+      break;
+    case Kind::Bytes:
+    case Kind::String:
+      read_bytes();
+      break;
+    case Kind::Fixed:
+      take(type.fixed_size);
+      break;
+    case Kind::Union:
+      skip(*read_choice(type.children), depth);
+      break;
     case Kind::Record:
       enter(depth);
       spend(type.fields.size());
@@ -138,13 +170,18 @@ AvroColumnBuilder::AvroColumnBuilder(const AvroType::Field& field, AvroCursor::R
 
 void AvroColumnBuilder::read(AvroCursor& cursor) {
   if (shape_ == Shape::Other) return values_.push_back(cursor.read_field(field_, reading_));
-  const bool is_null = field_.type->kind == Kind::Union && cursor.read_choice(field_.type->children)->kind == Kind::Null;
+  const bool is_null =
+      field_.type->kind == Kind::Union && cursor.read_choice(field_.type->children)->kind == Kind::Null;
   nulls_.push_back(is_null);
   switch (shape_) {
-    case Shape::Long: return longs_.push_back(is_null ? 0 : cursor.read_long());
-    case Shape::Float: return floats_.push_back(is_null ? 0 : cursor.read_raw<float>());
-    case Shape::Double: return doubles_.push_back(is_null ? 0 : cursor.read_raw<double>());
-    default: return texts_.push_back(is_null ? std::string_view() : cursor.read_bytes());
+    case Shape::Long:
+      return longs_.push_back(is_null ? 0 : cursor.read_long());
+    case Shape::Float:
+      return floats_.push_back(is_null ? 0 : cursor.read_raw<float>());
+    case Shape::Double:
+      return doubles_.push_back(is_null ? 0 : cursor.read_raw<double>());
+    default:
+      return texts_.push_back(is_null ? std::string_view() : cursor.read_bytes());
   }
 }
 
@@ -160,12 +197,16 @@ Column AvroColumnBuilder::finish() && {
       const std::optional<TimeUnit> unit = without_null(*field_.type).time_unit;
       return unit ? time_column(numbers(longs_), *unit) : numbers(longs_);
     }
-    case Shape::Float: return numbers(floats_);
-    case Shape::Double: return numbers(doubles_);
+    case Shape::Float:
+      return numbers(floats_);
+    case Shape::Double:
+      return numbers(doubles_);
     case Shape::String:
       check_utf8(texts_);
-      return StringColumn::of_entries(std::make_shared<StringTable>(StringTable{.entries = std::move(texts_), .padded = true}));
-    default: return column_of(std::move(values_));
+      return StringColumn::of_entries(
+          std::make_shared<StringTable>(StringTable{.entries = std::move(texts_), .padded = true}));
+    default:
+      return column_of(std::move(values_));
   }
 }
 

@@ -12,7 +12,8 @@ namespace ovate {
 class AvroCursor {
  public:
   AvroCursor() = default;
-  explicit AvroCursor(std::string_view bytes) : rest_(bytes), values_left_(kFreeValues + kValuesPerByte * bytes.size()) {}
+  explicit AvroCursor(std::string_view bytes)
+      : rest_(bytes), values_left_(kFreeValues + kValuesPerByte * bytes.size()) {}
 
   std::size_t bytes_left() const { return rest_.size(); }
 
@@ -34,7 +35,8 @@ class AvroCursor {
   }
 
   std::string_view take(std::uint64_t count) {
-    if (count > rest_.size()) [[unlikely]] fail("a value runs past the end of its block");
+    if (count > rest_.size()) [[unlikely]]
+      fail("a value runs past the end of its block");
     const std::string_view taken(rest_.data(), count);
     rest_.remove_prefix(count);
     return taken;
@@ -46,7 +48,8 @@ class AvroCursor {
   template <class T>
   const T& read_choice(const std::vector<T>& choices) {
     const auto index = static_cast<std::uint64_t>(read_long());
-    if (index >= choices.size()) [[unlikely]] fail("an enum or union has an index that its schema lacks");
+    if (index >= choices.size()) [[unlikely]]
+      fail("an enum or union has an index that its schema lacks");
     return choices[index];
   }
 

@@ -32,7 +32,8 @@ auto reading(const std::string& file, Format kind, const Job& job, const Work& w
     throw;
   } catch (const std::exception& error) {
     job.check_cancelled();
-    if (const std::size_t named = std::string_view(error.what()).find("cannot read " + file); named != std::string::npos) {
+    if (const std::size_t named = std::string_view(error.what()).find("cannot read " + file);
+        named != std::string::npos) {
       throw Error(error.what() + named);
     }
     fail("cannot read {} as {}: {}", file, format_name(kind), error.what());
@@ -57,15 +58,20 @@ std::unique_ptr<TableFile> open_file(const SourceFile& source, const InputFormat
   std::shared_ptr<const ReadableFile> file = source.open(job);
   if (file->is_remote() && file->size() <= kSmallFileBytes) file = std::make_shared<FetchedFile>(*file);
   switch (format.kind) {
-    case Format::Parquet: return open_parquet(std::move(file), job);
-    case Format::Orc: return open_orc(std::move(file));
-    case Format::Avro: return open_avro(std::move(file), format);
-    default: return open_arrow_ipc(std::move(file));
+    case Format::Parquet:
+      return open_parquet(std::move(file), job);
+    case Format::Orc:
+      return open_orc(std::move(file));
+    case Format::Avro:
+      return open_avro(std::move(file), format);
+    default:
+      return open_arrow_ipc(std::move(file));
   }
 }
 
 /// For each column, the task's name for it: its own, or that of a field which only it matches but for letter case.
-std::vector<std::string> match_names(const std::vector<DeclaredColumn>& columns, const FieldSelection& fields, Job& job) {
+std::vector<std::string> match_names(const std::vector<DeclaredColumn>& columns, const FieldSelection& fields,
+                                     Job& job) {
   std::vector<std::string> names;
   std::unordered_multimap<std::string, std::size_t> by_loose_name;
   for (const DeclaredColumn& column : columns) {
@@ -155,7 +161,8 @@ class BinaryMorsel : public Morsel {
     if (!roots && bytes_reported_ == stretch_.bytes) return std::nullopt;
     roots_ = std::move(roots).value_or(Batch{});
     rows_read_ += roots_.rows;
-    const double share = rows_read_ >= stretch_.rows ? 1 : static_cast<double>(rows_read_) / static_cast<double>(stretch_.rows);
+    const double share =
+        rows_read_ >= stretch_.rows ? 1 : static_cast<double>(rows_read_) / static_cast<double>(stretch_.rows);
     const auto bytes = static_cast<std::uint64_t>(share * static_cast<double>(stretch_.bytes));
     return InputBatch{.rows = flattener_.apply(roots_), .bytes = bytes - std::exchange(bytes_reported_, bytes)};
   }
@@ -201,11 +208,13 @@ class BinaryInput : public Input {
   std::unique_ptr<Morsel> next_morsel() override {
     std::unique_lock lock(mutex_);
     if (file_ == files_.size()) return nullptr;
+    const std::size_t file = file_;
     Stretch stretch = guarded([&] { return next_stretch(); });
     const std::uint64_t position = morsels_++;
     lock.unlock();
     auto morsel = std::make_unique<BinaryMorsel>(plan_, std::move(stretch));
     morsel->position = position;
+    morsel->file = file;
     return morsel;
   }
 

@@ -31,19 +31,32 @@ class OrcSource : public orc::InputStream {
 ColumnType column_type_of(const orc::Type& type) {
   using Kind = ColumnType::Kind;
   switch (type.getKind()) {
-    case orc::FLOAT: return {Kind::Float};
-    case orc::DOUBLE: return {Kind::Double};
-    case orc::DECIMAL: return decimal_type(static_cast<int>(type.getScale()));
-    case orc::STRING: case orc::VARCHAR: case orc::CHAR: case orc::BINARY: return {Kind::String};
-    case orc::LIST: return list_type(column_type_of(*type.getSubtype(0)));
-    case orc::MAP: case orc::STRUCT: case orc::UNION: return {Kind::Json};
-    default: return {Kind::Long};
+    case orc::FLOAT:
+      return {Kind::Float};
+    case orc::DOUBLE:
+      return {Kind::Double};
+    case orc::DECIMAL:
+      return decimal_type(static_cast<int>(type.getScale()));
+    case orc::STRING:
+    case orc::VARCHAR:
+    case orc::CHAR:
+    case orc::BINARY:
+      return {Kind::String};
+    case orc::LIST:
+      return list_type(column_type_of(*type.getSubtype(0)));
+    case orc::MAP:
+    case orc::STRUCT:
+    case orc::UNION:
+      return {Kind::Json};
+    default:
+      return {Kind::Long};
   }
 }
 
 void check_depth(const orc::Type& type, std::size_t depth = 0) {
   if (depth > kMaxTypeDepth) fail("its types nest deeper than {} levels", kMaxTypeDepth);
-  for (std::uint64_t child = 0; child < type.getSubtypeCount(); ++child) check_depth(*type.getSubtype(child), depth + 1);
+  for (std::uint64_t child = 0; child < type.getSubtypeCount(); ++child)
+    check_depth(*type.getSubtype(child), depth + 1);
 }
 
 /// Turns the first `rows` rows of a vector into a column, whose strings stay in the vector.
@@ -52,24 +65,44 @@ class Decoder {
   Decoder(const orc::Type& type, Vector& vector, std::size_t rows, ValueOptions options)
       : type_(type), vector_(vector), rows_(rows), options_(options) {
     if (rows > vector.capacity) fail("a list is longer than its items");
-    if (vector.hasNulls) std::transform(vector.notNull.data(), vector.notNull.data() + rows, nulls_.extend(rows), std::logical_not());
+    if (vector.hasNulls)
+      std::transform(vector.notNull.data(), vector.notNull.data() + rows, nulls_.extend(rows), std::logical_not());
   }
 
   Column decode() && {
     switch (type_.getKind()) {
-      case orc::BOOLEAN: return numbers<std::uint8_t>(as<orc::LongVectorBatch>().data.data());
-      case orc::BYTE: case orc::SHORT: case orc::INT: case orc::LONG: return longs();
-      case orc::FLOAT: return numbers<float>(as<orc::DoubleVectorBatch>().data.data());
-      case orc::DOUBLE: return numbers<double>(as<orc::DoubleVectorBatch>().data.data());
-      case orc::DATE: return dates();
-      case orc::TIMESTAMP: case orc::TIMESTAMP_INSTANT: return timestamps();
-      case orc::DECIMAL: return decimals();
-      case orc::STRING: case orc::VARCHAR: case orc::CHAR: return binary_column(strings(), {.binary_as_string = true});
-      case orc::LIST: return lists();
-      case orc::MAP: return maps();
-      case orc::STRUCT: return structs();
-      case orc::UNION: return unions();
-      default: return binary_column(strings(), options_);
+      case orc::BOOLEAN:
+        return numbers<std::uint8_t>(as<orc::LongVectorBatch>().data.data());
+      case orc::BYTE:
+      case orc::SHORT:
+      case orc::INT:
+      case orc::LONG:
+        return longs();
+      case orc::FLOAT:
+        return numbers<float>(as<orc::DoubleVectorBatch>().data.data());
+      case orc::DOUBLE:
+        return numbers<double>(as<orc::DoubleVectorBatch>().data.data());
+      case orc::DATE:
+        return dates();
+      case orc::TIMESTAMP:
+      case orc::TIMESTAMP_INSTANT:
+        return timestamps();
+      case orc::DECIMAL:
+        return decimals();
+      case orc::STRING:
+      case orc::VARCHAR:
+      case orc::CHAR:
+        return binary_column(strings(), {.binary_as_string = true});
+      case orc::LIST:
+        return lists();
+      case orc::MAP:
+        return maps();
+      case orc::STRUCT:
+        return structs();
+      case orc::UNION:
+        return unions();
+      default:
+        return binary_column(strings(), options_);
     }
   }
 
@@ -79,7 +112,8 @@ class Decoder {
     const std::int64_t* indices = as<orc::EncodedStringVectorBatch>().index.data();
     StringColumn column{std::move(table), Buffer<std::uint32_t>(rows_)};
     for (std::size_t row = 0; row < rows_; ++row) {
-      if (!is_null(row) && static_cast<std::size_t>(indices[row]) >= null_id) fail("an index lies outside its dictionary");
+      if (!is_null(row) && static_cast<std::size_t>(indices[row]) >= null_id)
+        fail("an index lies outside its dictionary");
       column.ids[row] = static_cast<std::uint32_t>(is_null(row) ? null_id : indices[row]);
     }
     return column;
@@ -87,7 +121,9 @@ class Decoder {
 
  private:
   template <class T>
-  T& as() const { return dynamic_cast<T&>(vector_); }
+  T& as() const {
+    return dynamic_cast<T&>(vector_);
+  }
 
   bool is_null(std::size_t row) const { return !nulls_.empty() && nulls_[row] != 0; }
 
@@ -127,7 +163,8 @@ class Decoder {
   Column decimals() const {
     Buffer<std::uint64_t> words;
     const auto column = [&](std::size_t width, int scale) {
-      return decimal_column({reinterpret_cast<const char*>(words.data()), rows_ * width}, width, nulls_, scale, options_);
+      return decimal_column({reinterpret_cast<const char*>(words.data()), rows_ * width}, width, nulls_, scale,
+                            options_);
     };
     if (const auto* narrow = dynamic_cast<const orc::Decimal64VectorBatch*>(&vector_)) {
       std::copy_n(narrow->values.data(), rows_, words.extend(rows_));
@@ -174,7 +211,8 @@ class Decoder {
   Column maps() const {
     const auto& stored = as<orc::MapVectorBatch>();
     const std::size_t count = rows_ == 0 ? 0 : stored.offsets[rows_];
-    std::vector<Value> keys = child(0, *stored.keys, count, {.as_text = true, .binary_as_string = options_.binary_as_string});
+    std::vector<Value> keys =
+        child(0, *stored.keys, count, {.as_text = true, .binary_as_string = options_.binary_as_string});
     std::vector<Value> items = child(1, *stored.elements, count, options_.inside());
     return each_row([&](std::size_t row) {
       return map_value(items_of(keys, stored.offsets.data() + row), items_of(items, stored.offsets.data() + row));
@@ -188,7 +226,8 @@ class Decoder {
     }
     return each_row([&](std::size_t row) {
       Value::Object object;
-      for (std::vector<Value>& member : members) object.emplace_back(type_.getFieldName(object.size()), std::move(member[row]));
+      for (std::vector<Value>& member : members)
+        object.emplace_back(type_.getFieldName(object.size()), std::move(member[row]));
       return object;
     });
   }
@@ -272,8 +311,9 @@ class OrcFile : public TableFile {
     void open() {
       std::list<std::uint64_t> fields;
       for (const ChosenColumn& chosen : file_.chosen_) fields.push_back(chosen.index);
-      row_reader_ = file_.open(orc::ReaderOptions().setSerializedFileTail(file_.tail_))
-                        ->createRowReader(orc::RowReaderOptions().include(fields).range(offset_, 1).setEnableLazyDecoding(true));
+      row_reader_ =
+          file_.open(orc::ReaderOptions().setSerializedFileTail(file_.tail_))
+              ->createRowReader(orc::RowReaderOptions().include(fields).range(offset_, 1).setEnableLazyDecoding(true));
       vectors_ = row_reader_->createRowBatch(kBinaryBatchRows);
       dictionaries_.resize(fields.size());
     }
@@ -283,7 +323,8 @@ class OrcFile : public TableFile {
       const orc::Type& type = *row_reader_->getSelectedType().getSubtype(index);
       Decoder decoder(type, vector, vectors_->numElements, file_.chosen_[index].options);
       if (!vector.isEncoded || type.getKind() == orc::BINARY) return std::move(decoder).decode();
-      if (!dictionaries_[index]) dictionaries_[index] = table_of(dynamic_cast<orc::EncodedStringVectorBatch&>(vector).dictionary);
+      if (!dictionaries_[index])
+        dictionaries_[index] = table_of(dynamic_cast<orc::EncodedStringVectorBatch&>(vector).dictionary);
       return decoder.look_up(dictionaries_[index]);
     }
 

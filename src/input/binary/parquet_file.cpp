@@ -56,7 +56,8 @@ class ParquetFile : public TableFile {
 
   std::vector<DeclaredColumn> columns() const override {
     std::shared_ptr<arrow::Schema> schema;
-    check(parquet::arrow::FromParquetSchema(metadata_->schema(), arrow_properties(), metadata_->key_value_metadata(), &schema));
+    check(parquet::arrow::FromParquetSchema(metadata_->schema(), arrow_properties(), metadata_->key_value_metadata(),
+                                            &schema));
     std::vector<DeclaredColumn> columns = declared_columns(*schema);
     for (int index = 0; index < std::ssize(columns); ++index) {
       columns[index].correction = correction_for(*metadata_->schema()->group_node()->field(index));
@@ -104,7 +105,8 @@ class ParquetFile : public TableFile {
         const bool is_top_level = file_.metadata_->schema()->GetColumnRoot(leaf)->is_primitive();
         decoding.set_read_dictionary(leaf, is_top_level && is_all_dictionary(*chunk));
       }
-      reader_ = unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(), open_pages(stored_bytes), decoding));
+      reader_ =
+          unwrap(parquet::arrow::FileReader::Make(arrow::default_memory_pool(), open_pages(stored_bytes), decoding));
       batches_ = unwrap(reader_->GetRecordBatchReader({index_}, file_.leaves_));
       importer_.emplace(file_.chosen_);
     }
@@ -118,7 +120,8 @@ class ParquetFile : public TableFile {
       if (!fits) properties.enable_buffered_stream();
       const auto source = std::make_shared<ArrowFile>(file_.file_);
       auto pages = parquet::ParquetFileReader::Open(source, properties, file_.metadata_);
-      if (is_remote && fits) source->prefetch(unwrap(pages->GetReadRanges({index_}, file_.leaves_, kMaxHoleBytes, kMaxRequestBytes)));
+      if (is_remote && fits)
+        source->prefetch(unwrap(pages->GetReadRanges({index_}, file_.leaves_, kMaxHoleBytes, kMaxRequestBytes)));
       return pages;
     }
 
