@@ -59,7 +59,7 @@ class Exchange {
     const CURLcode code = perform(job);
     if (thrown_) std::rethrow_exception(thrown_);
     if (code != CURLE_OK) throw_failure(code);
-    read_head();
+    if (response_.status == 0) read_head();
     response_.trailers = received_headers(easy_, CURLH_TRAILER);
     if (const char* url = info<const char*>(CURLINFO_REDIRECT_URL)) response_.redirect_url = url;
     return std::move(response_);
@@ -114,6 +114,7 @@ class Exchange {
       // With CURLAUTH_ONLY, libcurl waits for the server's challenge before it looks for a ticket.
       set(CURLOPT_HTTPAUTH, credentials.user.empty() ? CURLAUTH_NEGOTIATE | CURLAUTH_ONLY : CURLAUTH_BASIC);
     }
+    if (!credentials.s3_region.empty()) set(CURLOPT_AWS_SIGV4, text("aws:amz:{}:s3", credentials.s3_region).c_str());
   }
 
   void set_connection() {
@@ -128,6 +129,7 @@ class Exchange {
     if (!request_.may_repeat && request_.method == "POST") set(CURLOPT_FRESH_CONNECT, 1L);
     const std::string& authorities = request_.ca_file.empty() ? trusted_authorities() : request_.ca_file;
     if (!authorities.empty()) set(CURLOPT_CAINFO, authorities.c_str());
+    if (request_.proxy_url) set(CURLOPT_PROXY, request_.proxy_url->c_str());
     set(CURLOPT_WRITEDATA, this);
     set(CURLOPT_WRITEFUNCTION, &Exchange::receive);
   }
@@ -174,6 +176,7 @@ class Exchange {
   void read_head() {
     response_.status = static_cast<int>(info<long>(CURLINFO_RESPONSE_CODE));
     response_.headers = received_headers(easy_, CURLH_HEADER);
+    if (response_.ok() && request_.on_head) request_.on_head(response_);
   }
 
   bool was_sent() const { return info<long>(CURLINFO_REQUEST_SIZE) > 0; }

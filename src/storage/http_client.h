@@ -24,6 +24,8 @@ struct HttpCredentials {
   std::string password;
   /// Kerberos through SPNEGO, with the process's ticket cache, if the server asks for it.
   bool negotiate = false;
+  /// If set, the user and password are AWS keys, which sign the request for S3 in this region.
+  std::string s3_region;
 };
 
 struct HttpResponse {
@@ -51,11 +53,15 @@ struct HttpRequest {
   bool accept_compressed = false;
   /// A PEM file of authorities to trust in place of the system's. Certificates are always verified.
   std::string ca_file;
+  /// In place of the environment's proxy. Empty means none.
+  std::optional<std::string> proxy_url;
   double connect_timeout_seconds = 30;
   /// For how long the server may send nothing. 0 is no limit.
   double idle_timeout_seconds = 120;
   /// For the whole exchange. 0 is no limit.
   double timeout_seconds = 0;
+  /// If set, sees a 2xx reply's status and headers before its body, and may throw as on_body may.
+  std::function<void(const HttpResponse& head)> on_head;
   /// If set, takes the body of a 2xx reply piece by piece, with its status and headers. What it throws ends the
   /// exchange, and is thrown by send(). The body of any other reply is collected as usual, up to a megabyte.
   std::function<void(const HttpResponse& head, std::string_view piece)> on_body;

@@ -53,7 +53,8 @@ std::function<AwsKeys()> aws_keys(const StoreOptions& options) {
   start_sdk();
   Provider provider = needs_chain ? ambient_provider() : nullptr;
   if (!keys.access_key.empty()) {
-    provider = std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(keys.access_key, keys.secret_key, keys.session_token);
+    provider =
+        std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(keys.access_key, keys.secret_key, keys.session_token);
   }
   if (!options.s3.role_arn.empty()) provider = assuming_role(provider, options.s3);
   return [provider, role = options.s3.role_arn]() -> AwsKeys {

@@ -31,9 +31,12 @@ struct Blob {
 };
 
 /// Its URL starts after the account.
-HttpRequest request_for(std::string method, const std::string& uri, std::string_view query = "", std::string_view body = "") {
+HttpRequest request_for(std::string method, const std::string& uri, std::string_view query = "",
+                        std::string_view body = "") {
   const Blob blob(uri);
-  return {.method = std::move(method), .url = text("/{}/{}{}", blob.container, percent_encode(blob.name, "/"), query), .body = body};
+  return {.method = std::move(method),
+          .url = text("/{}/{}{}", blob.container, percent_encode(blob.name, "/"), query),
+          .body = body};
 }
 
 std::string connection_setting(std::string_view name) {
@@ -56,12 +59,14 @@ std::string http_date() {
   gmtime_r(&now, &utc);
   const auto name = [](std::string_view names, std::size_t index) { return names.substr(3 * index, 3); };
   return text("{}, {:02} {} {} {:02}:{:02}:{:02} GMT", name("SunMonTueWedThuFriSat", utc.tm_wday), utc.tm_mday,
-              name("JanFebMarAprMayJunJulAugSepOctNovDec", utc.tm_mon), utc.tm_year + 1900, utc.tm_hour, utc.tm_min, utc.tm_sec);
+              name("JanFebMarAprMayJunJulAugSepOctNovDec", utc.tm_mon), utc.tm_year + 1900, utc.tm_hour, utc.tm_min,
+              utc.tm_sec);
 }
 
 /// For a request that has no standard header but Content-Length and Range.
 std::string shared_key_signature(const HttpRequest& request, const std::string& account, const std::string& key) {
-  std::string message = text("{}\n\n\n{}\n\n\n\n\n\n\n\n{}\n", request.method, request.body.empty() ? "" : std::to_string(request.body.size()),
+  std::string message = text("{}\n\n\n{}\n\n\n\n\n\n\n\n{}\n", request.method,
+                             request.body.empty() ? "" : std::to_string(request.body.size()),
                              find_header(request.headers, "Range").value_or(""));
   for (const auto& [name, value] : std::map<std::string, std::string>(request.headers.begin(), request.headers.end())) {
     if (name.starts_with("x-ms-")) message += text("{}:{}\n", name, value);
@@ -70,7 +75,8 @@ std::string shared_key_signature(const HttpRequest& request, const std::string& 
   const std::vector<std::string_view> path_and_query = split(resource, '?');
   message += text("/{}{}", account, path_and_query[0]);
   std::map<std::string_view, std::string> parameters;
-  for (const std::string_view parameter : path_and_query.size() > 1 ? split(path_and_query[1], '&') : std::vector<std::string_view>()) {
+  for (const std::string_view parameter :
+       path_and_query.size() > 1 ? split(path_and_query[1], '&') : std::vector<std::string_view>()) {
     parameters[parameter.substr(0, parameter.find('='))] = percent_decode(parameter.substr(parameter.find('=') + 1));
   }
   for (const auto& [name, value] : parameters) message += text("\n{}:{}", name, value);
@@ -78,8 +84,8 @@ std::string shared_key_signature(const HttpRequest& request, const std::string& 
   const std::optional<std::string> secret = decode_base64(key);
   if (!secret) refuse("the key of the Azure storage account {} is not Base64", account);
   std::array<unsigned char, 32> digest{};
-  HMAC(EVP_sha256(), secret->data(), static_cast<int>(secret->size()), reinterpret_cast<const unsigned char*>(message.data()),
-       message.size(), digest.data(), nullptr);
+  HMAC(EVP_sha256(), secret->data(), static_cast<int>(secret->size()),
+       reinterpret_cast<const unsigned char*>(message.data()), message.size(), digest.data(), nullptr);
   return encode_base64({reinterpret_cast<const char*>(digest.data()), digest.size()});
 }
 
@@ -108,10 +114,12 @@ class BlockUpload : public Upload {
 class AzureStore : public RemoteStore {
  public:
   AzureStore(const Uri& uri, const StoreOptions& options) : RemoteStore(options), access_(options.azure) {
-    const std::string own_account = ambient_setting({"AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_ACCOUNT_NAME"}, "AccountName");
+    const std::string own_account =
+        ambient_setting({"AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_ACCOUNT_NAME"}, "AccountName");
     if (uri.scheme != "azure") access_.account = uri.authority;
     if (access_.account.empty()) access_.account = own_account;
-    if (access_.account.empty()) refuse("azure://{} names no storage account: set AZURE_STORAGE_ACCOUNT", uri.authority);
+    if (access_.account.empty())
+      refuse("azure://{} names no storage account: set AZURE_STORAGE_ACCOUNT", uri.authority);
     const bool is_own_account = own_account.empty() || own_account == access_.account;
     choose_endpoint(is_own_account);
     if (!has_secret() && options.use_ambient_credentials && is_own_account) {

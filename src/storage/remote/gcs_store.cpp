@@ -11,23 +11,30 @@ constexpr std::string_view kGoogleEndpoint = "https://storage.googleapis.com";
 constexpr int kResumeIncomplete = 308;
 constexpr int kUploadCancelled = 499;
 
-std::string objects_path(const std::string& uri) { return text("/storage/v1/b/{}/o", plain_name(Uri::parse(uri).authority)); }
+std::string objects_path(const std::string& uri) {
+  return text("/storage/v1/b/{}/o", plain_name(Uri::parse(uri).authority));
+}
 
-std::string object_path(const std::string& uri) { return text("{}/{}", objects_path(uri), percent_encode(Uri::parse(uri).key())); }
+std::string object_path(const std::string& uri) {
+  return text("{}/{}", objects_path(uri), percent_encode(Uri::parse(uri).key()));
+}
 
-HttpRequest upload_request(const std::string& uri, std::string_view type, std::string_view content_type, std::string_view body) {
-  return {.method = "POST",
-          .url = text("/upload{}?uploadType={}&name={}", objects_path(uri), type, percent_encode(Uri::parse(uri).key())),
-          .headers = {{"Content-Type", std::string(content_type)}},
-          .body = body,
-          .may_repeat = true};
+HttpRequest upload_request(const std::string& uri, std::string_view type, std::string_view content_type,
+                           std::string_view body) {
+  return {
+      .method = "POST",
+      .url = text("/upload{}?uploadType={}&name={}", objects_path(uri), type, percent_encode(Uri::parse(uri).key())),
+      .headers = {{"Content-Type", std::string(content_type)}},
+      .body = body,
+      .may_repeat = true};
 }
 
 class ResumableUpload : public Upload {
  public:
   ResumableUpload(const RemoteStore& store, std::string uri, const Job& job) : store_(store), uri_(std::move(uri)) {
     const std::string metadata = to_json(Value::object({{"name", Uri::parse(uri_).key()}}));
-    const HttpResponse reply = store_.call({"write", uri_, job}, upload_request(uri_, "resumable", "application/json", metadata));
+    const HttpResponse reply =
+        store_.call({"write", uri_, job}, upload_request(uri_, "resumable", "application/json", metadata));
     session_ = Uri::parse(find_header(reply.headers, "Location").value_or("")).path;
   }
 
@@ -37,14 +44,16 @@ class ResumableUpload : public Upload {
     const HttpRequest request{.method = "PUT", .url = session_, .headers = {{"Content-Range", range}}, .body = part};
     // GCS may keep only the start of a part. Sent again, it ignores the bytes that it has.
     store_.call({"write", uri_, job, kResumeIncomplete}, request, [&](const HttpResponse& reply) {
-      const bool has_all = is_last ? reply.ok() : find_header(reply.headers, "Range").value_or("").ends_with(text("-{}", end - 1));
+      const bool has_all =
+          is_last ? reply.ok() : find_header(reply.headers, "Range").value_or("").ends_with(text("-{}", end - 1));
       if (!has_all) throw TransientError("the server kept only some of a part");
     });
     sent_ = end;
   }
 
   void abandon(const Job& job) override {
-    store_.call({"abandon", uri_, job, kUploadCancelled, 1}, {.method = "DELETE", .url = session_, .timeout_seconds = kAbandonSeconds});
+    store_.call({"abandon", uri_, job, kUploadCancelled, 1},
+                {.method = "DELETE", .url = session_, .timeout_seconds = kAbandonSeconds});
   }
 
  private:
@@ -68,13 +77,15 @@ class GcsStore : public RemoteStore {
 
   std::vector<FileInfo> list_starting_with(const std::string& start, const Job& job) const override {
     const Uri uri = Uri::parse(start);
-    const std::string url = text("{}?prefix={}&fields=items(name,size),nextPageToken", objects_path(start), percent_encode(uri.key()));
+    const std::string url =
+        text("{}?prefix={}&fields=items(name,size),nextPageToken", objects_path(start), percent_encode(uri.key()));
     std::vector<FileInfo> files;
     for (std::string page = url;;) {
       const Value json = ask({"list", start, job}, page);
       const JsonReader reply(json, "the reply of GCS");
       for (const JsonReader& object : reply["items"].items()) {
-        files.push_back({text("gs://{}/{}", uri.authority, object["name"].as_string()), parse_size(object["size"].as_string())});
+        files.push_back(
+            {text("gs://{}/{}", uri.authority, object["name"].as_string()), parse_size(object["size"].as_string())});
       }
       if (!reply["nextPageToken"]) return files;
       page = url + "&pageToken=" + percent_encode(reply["nextPageToken"].as_string());
@@ -93,7 +104,8 @@ class GcsStore : public RemoteStore {
 
   /// Unless gzip is accepted, GCS inflates an object that is stored so, and ignores the range.
   HttpRequest range_request(const std::string& uri, std::uint64_t offset, std::uint64_t count) const override {
-    return {.url = object_path(uri) + "?alt=media", .headers = {range_header(offset, count), {"Accept-Encoding", "gzip"}}};
+    return {.url = object_path(uri) + "?alt=media",
+            .headers = {range_header(offset, count), {"Accept-Encoding", "gzip"}}};
   }
 
   void put(const std::string& uri, std::string_view bytes, const Job& job) const override {
@@ -132,6 +144,8 @@ class GcsStore : public RemoteStore {
 
 }  // namespace
 
-std::shared_ptr<const FileSystem> gcs_file_system(const StoreOptions& options) { return std::make_shared<GcsStore>(options); }
+std::shared_ptr<const FileSystem> gcs_file_system(const StoreOptions& options) {
+  return std::make_shared<GcsStore>(options);
+}
 
 }  // namespace ovate

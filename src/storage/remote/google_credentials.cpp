@@ -31,7 +31,8 @@ std::string base64_url(std::string_view bytes) {
 
 std::string rs256_signature(const std::string& pem_key, const std::string& message) {
   const std::unique_ptr<BIO, decltype(&BIO_free)> pem(BIO_new_mem_buf(pem_key.c_str(), -1), BIO_free);
-  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(PEM_read_bio_PrivateKey(pem.get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
+  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
+      PEM_read_bio_PrivateKey(pem.get(), nullptr, nullptr, nullptr), EVP_PKEY_free);
   const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
   std::string signature(key ? EVP_PKEY_get_size(key.get()) : 0, '\0');
   std::size_t size = signature.size();
@@ -52,11 +53,15 @@ std::string grant(const JsonReader& file) {
                 percent_encode(file["refresh_token"].as_string()));
   }
   if (type != "service_account") {
-    fail("Google credentials of the type {} are not supported: put a token in GOOGLE_OAUTH_ACCESS_TOKEN", quoted_excerpt(type));
+    fail("Google credentials of the type {} are not supported: put a token in GOOGLE_OAUTH_ACCESS_TOKEN",
+         quoted_excerpt(type));
   }
   const std::time_t now = std::time(nullptr);
-  const Value claims = Value::object({{"iss", file["client_email"].as_string()}, {"scope", kScope},
-                                      {"aud", file["token_uri"].string_or(kTokenUrl)}, {"iat", now}, {"exp", now + kAssertionSeconds}});
+  const Value claims = Value::object({{"iss", file["client_email"].as_string()},
+                                      {"scope", kScope},
+                                      {"aud", file["token_uri"].string_or(kTokenUrl)},
+                                      {"iat", now},
+                                      {"exp", now + kAssertionSeconds}});
   const std::string message = base64_url(R"({"alg":"RS256","typ":"JWT"})") + '.' + base64_url(to_json(claims));
   return text("grant_type={}&assertion={}.{}", percent_encode("urn:ietf:params:oauth:grant-type:jwt-bearer"), message,
               base64_url(rs256_signature(file["private_key"].as_string(), message)));
@@ -107,15 +112,21 @@ class GoogleTokens {
     if (const Value json = credentials_file(job); !json.is_null()) {
       const JsonReader file(json, "the Google credentials");
       const std::string form = grant(file);
-      return client_.send({.method = "POST", .url = file["token_uri"].string_or(kTokenUrl),
-                           .headers = {{"Content-Type", "application/x-www-form-urlencoded"}}, .body = form}, job);
+      return client_.send({.method = "POST",
+                           .url = file["token_uri"].string_or(kTokenUrl),
+                           .headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
+                           .body = form},
+                          job);
     }
     if (!ask_metadata_server_) return std::nullopt;
     const std::string host = from_environment({"GCE_METADATA_HOST"});
     try {
       return client_.send({.url = text("http://{}/computeMetadata/v1/instance/service-accounts/default/token",
                                        host.empty() ? "metadata.google.internal" : host),
-                           .headers = {{"Metadata-Flavor", "Google"}}, .proxy_url = "", .connect_timeout_seconds = 2}, job);
+                           .headers = {{"Metadata-Flavor", "Google"}},
+                           .proxy_url = "",
+                           .connect_timeout_seconds = 2},
+                          job);
     } catch (const HttpTransportError& error) {
       if (error.may_have_arrived || !token_.empty()) throw;
       return std::nullopt;

@@ -57,7 +57,9 @@ class SharedDownload : public ReadableFile {
   explicit SharedDownload(std::shared_ptr<const Download> download) : download_(std::move(download)) {}
 
   std::uint64_t size() const override { return download_->size(); }
-  std::size_t read_at(std::uint64_t offset, std::span<char> out) const override { return download_->read_at(offset, out); }
+  std::size_t read_at(std::uint64_t offset, std::span<char> out) const override {
+    return download_->read_at(offset, out);
+  }
 
  private:
   std::shared_ptr<const Download> download_;
@@ -77,7 +79,8 @@ class HttpStore : public RemoteStore {
     return known ? std::optional(FileInfo{uri, known->size}) : std::nullopt;
   }
 
-  std::unique_ptr<ReadableFile> open(const std::string& uri, const Job& job, std::optional<std::uint64_t> /*size*/) const override {
+  std::unique_ptr<ReadableFile> open(const std::string& uri, const Job& job,
+                                     std::optional<std::uint64_t> /*size*/) const override {
     const std::optional<Known> known = probe(uri, job);
     if (!known) fail("cannot read {}: there is no such file", without_secrets(uri));
     if (known->has_ranges) return RemoteStore::open(uri, job, known->size);
@@ -143,9 +146,10 @@ class HttpStore : public RemoteStore {
 
   std::unique_ptr<Download> download(const std::string& uri, const Job& job) const {
     auto file = std::make_unique<Download>(job.resources.temp_dir);
-    call({"read", uri, job}, {.url = uri,
-                              .on_head = [&](const HttpResponse& /*head*/) { file->restart(); },
-                              .on_body = [&](const HttpResponse& /*head*/, std::string_view piece) { file->append(piece); }});
+    call({"read", uri, job},
+         {.url = uri,
+          .on_head = [&](const HttpResponse& /*head*/) { file->restart(); },
+          .on_body = [&](const HttpResponse& /*head*/, std::string_view piece) { file->append(piece); }});
     return file;
   }
 
@@ -155,6 +159,8 @@ class HttpStore : public RemoteStore {
 
 }  // namespace
 
-std::shared_ptr<const FileSystem> http_file_system(const StoreOptions& options) { return std::make_shared<HttpStore>(options); }
+std::shared_ptr<const FileSystem> http_file_system(const StoreOptions& options) {
+  return std::make_shared<HttpStore>(options);
+}
 
 }  // namespace ovate

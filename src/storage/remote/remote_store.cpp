@@ -84,7 +84,8 @@ class RemoteReader : public ReadableFile {
   /// Ranges of two versions of a file must never be joined.
   void check_unchanged(const HttpResponse& head, std::uint64_t offset) const {
     const std::optional<std::string> range = find_header(head.headers, "Content-Range");
-    if (range && !range->starts_with(text("bytes {}-", offset))) fail("the server sent another range than was asked for");
+    if (range && !range->starts_with(text("bytes {}-", offset)))
+      fail("the server sent another range than was asked for");
     const bool same_size = !range || range->ends_with("/*") || range->ends_with(text("/{}", size_));
     const std::optional<std::string> version = find_header(head.headers, "ETag");
     const std::scoped_lock lock(mutex_);
@@ -159,7 +160,8 @@ class RemoteWriter : public WritableFile {
 
 }  // namespace
 
-std::unique_ptr<ReadableFile> RemoteStore::open(const std::string& uri, const Job& job, std::optional<std::uint64_t> size) const {
+std::unique_ptr<ReadableFile> RemoteStore::open(const std::string& uri, const Job& job,
+                                                std::optional<std::uint64_t> size) const {
   if (!size) {
     const std::optional<FileInfo> found = find(uri, job);
     if (!found) fail("cannot read {}: there is no such file", without_secrets(uri));
@@ -174,9 +176,13 @@ std::unique_ptr<WritableFile> RemoteStore::create(const std::string& uri, const 
 
 void RemoteStore::remove(const std::string& uri, const Job& /*job*/) const { refuse_change(uri); }
 
-void RemoteStore::put(const std::string& uri, std::string_view /*bytes*/, const Job& /*job*/) const { refuse_change(uri); }
+void RemoteStore::put(const std::string& uri, std::string_view /*bytes*/, const Job& /*job*/) const {
+  refuse_change(uri);
+}
 
-std::unique_ptr<Upload> RemoteStore::begin_upload(const std::string& uri, const Job& /*job*/) const { refuse_change(uri); }
+std::unique_ptr<Upload> RemoteStore::begin_upload(const std::string& uri, const Job& /*job*/) const {
+  refuse_change(uri);
+}
 
 HttpResponse RemoteStore::call(const Purpose& purpose, const HttpRequest& request,
                                const std::function<void(const HttpResponse&)>& verify) const {

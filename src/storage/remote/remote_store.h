@@ -27,7 +27,8 @@ class Upload {
 /// only what its requests look like.
 class RemoteStore : public FileSystem, public std::enable_shared_from_this<RemoteStore> {
  public:
-  std::unique_ptr<ReadableFile> open(const std::string& uri, const Job& job, std::optional<std::uint64_t> size) const override;
+  std::unique_ptr<ReadableFile> open(const std::string& uri, const Job& job,
+                                     std::optional<std::uint64_t> size) const override;
   std::unique_ptr<WritableFile> create(const std::string& uri, const Job& job) const override;
   void remove(const std::string& uri, const Job& job) const override;
 

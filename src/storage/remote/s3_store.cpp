@@ -10,8 +10,12 @@ namespace ovate {
 namespace {
 
 /// Its URL starts after the bucket.
-HttpRequest request_for(std::string method, const std::string& uri, std::string_view query = "", std::string_view body = "") {
-  return {.method = std::move(method), .url = text("/{}{}", percent_encode(Uri::parse(uri).key(), "/"), query), .body = body, .may_repeat = true};
+HttpRequest request_for(std::string method, const std::string& uri, std::string_view query = "",
+                        std::string_view body = "") {
+  return {.method = std::move(method),
+          .url = text("/{}{}", percent_encode(Uri::parse(uri).key(), "/"), query),
+          .body = body,
+          .may_repeat = true};
 }
 
 class MultipartUpload : public Upload {
@@ -22,13 +26,16 @@ class MultipartUpload : public Upload {
   }
 
   void add(std::string_view part, bool is_last, const Job& job) override {
-    const HttpResponse reply = store_.call({"write", uri_, job}, request_for("PUT", uri_, text("{}&partNumber={}", query_, ++parts_), part));
-    listing_ += text("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", parts_, find_header(reply.headers, "ETag").value_or(""));
+    const HttpResponse reply =
+        store_.call({"write", uri_, job}, request_for("PUT", uri_, text("{}&partNumber={}", query_, ++parts_), part));
+    listing_ += text("<Part><PartNumber>{}</PartNumber><ETag>{}</ETag></Part>", parts_,
+                     find_header(reply.headers, "ETag").value_or(""));
     if (!is_last) return;
     const std::string body = text("<CompleteMultipartUpload>{}</CompleteMultipartUpload>", listing_);
     // S3 answers 200 before it joins the parts, and reports a failure in the body.
     store_.call({"write", uri_, job}, request_for("POST", uri_, query_, body), [](const HttpResponse& joined) {
-      if (xml_elements(joined.body, "ETag").empty()) throw TransientError("the parts were not joined: " + xml_text(joined.body, "Code"));
+      if (xml_elements(joined.body, "ETag").empty())
+        throw TransientError("the parts were not joined: " + xml_text(joined.body, "Code"));
     });
   }
 
@@ -51,7 +58,8 @@ class S3Store : public RemoteStore {
   explicit S3Store(const StoreOptions& options)
       : RemoteStore(options),
         endpoint_(chosen_endpoint({"OVATE_S3_ENDPOINT", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"})),
-        region_(options.s3.region.empty() ? from_environment({"AWS_REGION", "AWS_DEFAULT_REGION"}) : options.s3.region) {
+        region_(options.s3.region.empty() ? from_environment({"AWS_REGION", "AWS_DEFAULT_REGION"})
+                                          : options.s3.region) {
     region_ = region_.empty() ? "us-east-1" : plain_name(region_);
     if (!options.s3.proxy_url.empty()) check_url(options.s3.proxy_url);
     if (endpoint_.empty()) check_url(aws_endpoint(region_));
@@ -64,7 +72,8 @@ class S3Store : public RemoteStore {
     const std::string query = "?list-type=2&prefix=" + percent_encode(uri.key());
     std::vector<FileInfo> files;
     for (std::string page = query;;) {
-      const HttpResponse reply = call({"list", start, job}, request_for("GET", bucket, page), expect_xml("ListBucketResult"));
+      const HttpResponse reply =
+          call({"list", start, job}, request_for("GET", bucket, page), expect_xml("ListBucketResult"));
       for (const std::string_view object : xml_elements(reply.body, "Contents")) {
         files.push_back({bucket + xml_text(object, "Key"), parse_size(xml_text(object, "Size"))});
       }
@@ -110,7 +119,8 @@ class S3Store : public RemoteStore {
     return text("{}://{}{}/{}", service.scheme, service.authority, service.path, bucket);
   }
 
-  HttpResponse send_to(const std::string& bucket, const std::string& region, HttpRequest request, const Job& job) const {
+  HttpResponse send_to(const std::string& bucket, const std::string& region, HttpRequest request,
+                       const Job& job) const {
     request.url = bucket_url(bucket, region) + request.url;
     if (!options_.s3.proxy_url.empty()) request.proxy_url = options_.s3.proxy_url;
     if (const AwsKeys keys = keys_(); !keys.access_key.empty()) {
@@ -128,7 +138,8 @@ class S3Store : public RemoteStore {
     lock.unlock();
     HttpResponse reply = send_to(bucket, region, request, job);
     if (reply.ok()) return reply;
-    const std::string actual = find_header(reply.headers, "x-amz-bucket-region").value_or(xml_text(reply.body, "Region"));
+    const std::string actual =
+        find_header(reply.headers, "x-amz-bucket-region").value_or(xml_text(reply.body, "Region"));
     if (actual.empty() || actual == region) return reply;
     lock.lock();
     regions_[bucket] = plain_name(actual);
@@ -145,6 +156,8 @@ class S3Store : public RemoteStore {
 
 }  // namespace
 
-std::shared_ptr<const FileSystem> s3_file_system(const StoreOptions& options) { return std::make_shared<S3Store>(options); }
+std::shared_ptr<const FileSystem> s3_file_system(const StoreOptions& options) {
+  return std::make_shared<S3Store>(options);
+}
 
 }  // namespace ovate

@@ -27,7 +27,8 @@ std::vector<std::string> configured_endpoints(const std::string& host) {
     const std::string name(trim(xml_text(property, "name")));
     std::string address(trim(xml_text(property, "value")));
     if (address.starts_with("0.0.0.0:")) address.replace(0, address.find(':'), host);
-    if ((name + '.').starts_with(text("{}.{}.", key, host)) || (name == key && (host.empty() || address.starts_with(host + ':')))) {
+    if ((name + '.').starts_with(text("{}.{}.", key, host)) ||
+        (name == key && (host.empty() || address.starts_with(host + ':')))) {
       endpoints.push_back(text("{}://{}", scheme, address));
     }
   }
@@ -48,7 +49,8 @@ class WebHdfsStore : public RemoteStore {
     if (!endpoints_.empty()) return;
     if (host.empty()) refuse("the path hdfs:{} names no NameNode: name one, or set OVATE_WEBHDFS_ENDPOINT", uri.path);
     const bool is_secure = uri.scheme == "swebhdfs";
-    const std::string address = names_http_port ? uri.authority : text("{}:{}", host, is_secure ? kHttpsPort : kHttpPort);
+    const std::string address =
+        names_http_port ? uri.authority : text("{}:{}", host, is_secure ? kHttpsPort : kHttpPort);
     endpoints_ = {text("{}://{}", is_secure ? "https" : "http", address)};
     is_guess_ = !names_http_port;
   }
@@ -118,7 +120,8 @@ class WebHdfsStore : public RemoteStore {
       return reply;
     } catch (const TransientError& error) {
       active_ = (tried + 1) % endpoints_.size();
-      throw TransientError(text("{}{}", error.what(), is_guess_ ? ". If WebHDFS is elsewhere, set OVATE_WEBHDFS_ENDPOINT" : ""));
+      throw TransientError(
+          text("{}{}", error.what(), is_guess_ ? ". If WebHDFS is elsewhere, set OVATE_WEBHDFS_ENDPOINT" : ""));
     }
   }
 

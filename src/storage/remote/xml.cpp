@@ -17,7 +17,8 @@ char decode_entity(std::string_view entity) {
   }
   const bool is_hex = entity.starts_with("#x");
   signed char letter = '?';
-  if (entity.starts_with('#')) std::from_chars(entity.begin() + (is_hex ? 2 : 1), entity.end(), letter, is_hex ? 16 : 10);
+  if (entity.starts_with('#'))
+    std::from_chars(entity.begin() + (is_hex ? 2 : 1), entity.end(), letter, is_hex ? 16 : 10);
   return static_cast<char>(letter);
 }
 
