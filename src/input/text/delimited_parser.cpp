@@ -89,7 +89,8 @@ class DelimitedParser final : public RowParser {
       const char* end = text_.data() + index_.field_starts[next] - 1;
       const std::string_view line(begin, end > begin && end[-1] == '\r' ? end - 1 : end);
       const bool fits = next - first == width || (next - first > width && layout.allows_longer_rows);
-      const bool is_unusual = !fits || all_are_unusual || line.size() < width || *begin == ' ' ||
+      const bool may_be_blank = line.size() < width || *begin == ' ' || (*begin == '"' && line.size() < 3 * width);
+      const bool is_unusual = !fits || all_are_unusual || may_be_blank ||
                               (line.size() == header_size && line == layout.header_line) ||
                               (index_.has_quoted_newlines && line.find('\n') != std::string_view::npos);
       if (is_unusual) [[unlikely]] {
