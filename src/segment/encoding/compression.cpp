@@ -10,6 +10,7 @@ extern "C" {
 
 #include "base/error.h"
 #include "segment/encoding/bytes.h"
+#include "segment/encoding/lz4_encoder.h"
 
 namespace ovate::encoding {
 namespace {
@@ -27,12 +28,6 @@ constexpr Codec kCodecs[] = {{Compression::Lz4, 1, "lz4"},
                              {Compression::None, 0xFE, "none"}};
 
 const Codec& codec_of(Compression compression) { return *std::ranges::find(kCodecs, compression, &Codec::compression); }
-
-void compress_lz4(std::string_view block, std::size_t, Buffer<char>& out) {
-  const int size = static_cast<int>(block.size()), bound = LZ4_compressBound(size);
-  const int written = LZ4_compress_default(block.data(), out.extend(bound), size, bound);
-  out.resize(out.size() - bound + written);
-}
 
 void compress_zstd(std::string_view block, Buffer<char>& out) {
   constexpr int kLevel = 16;
@@ -100,7 +95,7 @@ Compression compression_of_id(std::uint8_t id) {
 void compress(Compression compression, std::string_view block, std::size_t value_bytes, Buffer<char>& out) {
   switch (compression) {
     case Compression::Lz4:
-      return compress_lz4(block, value_bytes, out);
+      return append_lz4(block, value_bytes, out);
     case Compression::Lzf:
       return compress_lzf(block, out);
     case Compression::Zstd:
