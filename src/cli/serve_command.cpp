@@ -12,6 +12,7 @@
 #include "cli/task_runner.h"
 #include "cli/terminal.h"
 #include "input/source_files.h"
+#include "server/cluster_proxy.h"
 #include "server/server.h"
 
 namespace ovate {
@@ -111,6 +112,8 @@ int serve(const Invocation& call) {
   constexpr std::int64_t kSweepMillis = 600'000;
   Workspace workspace(call.workspace_options());
   ServerOptions options = server_options(call, workspace.options().resources);
+  if (call.has("--only") && !workspace.has_cluster()) refuse("--only needs --cluster");
+  if (workspace.has_cluster()) put_in_front_of_cluster(options, workspace, call.strings("--only"));
   const std::int64_t sweep_millis = std::clamp<std::int64_t>(options.keep_tasks.add_to(0), 1000, kSweepMillis);
   const std::int64_t drain_seconds = call.number("--drain-seconds").value_or(60);
 
@@ -146,6 +149,7 @@ Command serve_command() {
               {"--allow-host", "HOST", "A host that tasks may fetch from: HOST, HOST:PORT or *.DOMAIN",
                Option::Repeated},
               {"--lend-credentials", "", "Let tasks use this process's cloud credentials and environment variables"},
+              {"--only", "DATASOURCE", "With --cluster, load only these, and pass other tasks on", Option::Repeated},
               {"--task-slots", "N", "How many tasks run at once, sharing --memory (default: up to 4)", Option::Optional,
                "OVATE_TASK_SLOTS"},
               {"--keep-tasks", "PERIOD", "How long the records of tasks are kept (default P30D)", Option::Optional,
