@@ -1,3 +1,4 @@
+#include "cli/staged_route.h"
 #include "cli/task_runner.h"
 #include "cli/terminal.h"
 #include "task/load.h"
@@ -19,7 +20,11 @@ LoadPlan make_plan(const Invocation& invocation) {
   return plan;
 }
 
-int load(const Invocation& invocation) { return run_in_terminal(invocation, make_plan(invocation).spec); }
+int load(const Invocation& invocation) {
+  check_staging_options(invocation);
+  return (invocation.has("--staging") ? run_staged_in_terminal : run_in_terminal)(invocation,
+                                                                                  make_plan(invocation).spec);
+}
 
 }  // namespace
 
@@ -36,6 +41,7 @@ Command load_command() {
                    "ovate load events.parquet --datasource events --print-spec"},
                   load};
   for (Option& option : task_options()) command.options.push_back(std::move(option));
+  for (Option& option : staging_options()) command.options.push_back(std::move(option));
   return command;
 }
 

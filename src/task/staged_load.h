@@ -42,6 +42,7 @@ struct StagedLoad {
 };
 
 struct StagedOutcome {
+  /// Empty if there was nothing for Druid to do.
   std::string task_id;
   std::int64_t rows = 0;
   /// Druid's task report.
@@ -52,5 +53,9 @@ struct StagedOutcome {
 /// the row count and removes the files. Releases `table`. Throws Error with Druid's own cause if the task fails. A
 /// cancelled job shuts the task down.
 StagedOutcome load_staged(DruidClient& druid, const StagedLoad& load, ArrowArrayStream* table, Job& job);
+
+/// The same for files. `spec` is what plan_load gives: it takes the place of the datasource, mode, time column and
+/// granularity in `load`.
+StagedOutcome load_staged_files(DruidClient& druid, const StagedLoad& load, Value spec, Job& job);
 
 }  // namespace ovate
