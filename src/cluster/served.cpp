@@ -37,6 +37,12 @@ bool is_superseded(const SegmentRecord& segment, const std::vector<ServedPart>& 
   });
 }
 
+/// The Broker lists no tombstone that is alone in its chunk, so one is served once the rows below it are gone.
+bool is_served(const SegmentRecord& segment, const std::vector<ServedPart>& parts) {
+  if (!segment.is_tombstone()) return is_listed(segment, parts) || is_superseded(segment, parts);
+  return !any_part_of(segment, parts, [&](const ServedPart& part) { return part.version < segment.version; });
+}
+
 /// Asking for the load status makes the Coordinator read the metadata store now, not at its next poll.
 void nudge_coordinator(DruidClient& druid, const std::string& datasource, Interval interval, const Job& job) {
   const std::string path = text("/druid/coordinator/v1/datasources/{}/loadstatus?forceMetadataRefresh=true&interval={}",
@@ -84,8 +90,7 @@ void await_broker(DruidClient& druid, std::vector<SegmentRecord> present, std::v
   const Instant start = now();
   for (Instant checked = start;; job.sleep(poll_pause_seconds(start, 2))) {
     const auto parts = served_parts(druid, first.datasource, hull, job);
-    std::erase_if(present,
-                  [&](const auto& segment) { return is_listed(segment, parts) || is_superseded(segment, parts); });
+    std::erase_if(present, [&](const auto& segment) { return is_served(segment, parts); });
     std::erase_if(absent, [&](const auto& segment) { return !is_listed(segment, parts); });
     job.progress.done = job.progress.total - present.size() - absent.size();
     if (present.empty() && absent.empty()) return;
