@@ -1,0 +1,55 @@
+"""The direct route, against a real Druid with S3 deep storage and a Middle Manager."""
+
+import pytest
+from tests.support.fixtures_stores import ACCOUNT, SECRET
+
+from tests.support.cluster_checks import await_pages, pages, rows, scan, spec, used_segments
+from tests.support.fixtures_druid import running_druid
+
+
+@pytest.fixture(scope="module")
+def bucket(minio):
+    return minio.with_new_bucket()
+
+
+@pytest.fixture(scope="module")
+def cluster(bucket, tmp_path_factory):
+    properties = {
+        "storage.type": "s3",
+        "storage.bucket": bucket.bucket,
+        "storage.baseKey": "druid/segments",
+        "storage.disableAcl": "true",
+        "s3.accessKey": ACCOUNT,
+        "s3.secretKey": SECRET,
+        "s3.protocol": "http",
+        "s3.enablePathStyleAccess": "true",
+        "s3.endpoint.url": bucket.endpoint,
+        "s3.endpoint.signingRegion": "us-east-1",
+    }
+    # Each task is a JVM. With one slot, ovate's lock holders also publish while they are still pending.
+    options = ["--middle-manager", "--slots=1", *(f"--set={name}={value}" for name, value in properties.items())]
+    with running_druid(tmp_path_factory.mktemp("druid_s3"), ["druid-s3-extensions:29.0.0"], options) as druid:
+        yield druid
+
+
+def test_ovate_and_druid_build_on_each_others_segments(ovate, cluster, bucket):
+    def publish(task, *options):
+        ovate.run(task, "--cluster", cluster.overlord, *options, env=bucket.env)
+
+    hashed = {"type": "hashed", "numShards": 2, "partitionDimensions": ["page"]}
+    ranges = {"type": "range", "targetRowsPerSegment": 10, "partitionDimensions": ["page"]}
+    old = rows("a", (1, 2, 3), count=20)
+    cluster.run(spec("theirs", old))
+    publish(spec("ours", old, partitions=hashed))
+    await_pages(cluster, "theirs", old)
+    assert scan(cluster, "ours") == scan(cluster, "theirs")
+    assert {segment["loadSpec"]["type"] for segment in used_segments(cluster, "ours")} == {"s3_zip"}
+
+    publish(spec("theirs", rows("b", count=20), partitions=ranges, drop="2024-01-01/2024-01-03"), "--no-wait")
+    publish(spec("theirs", rows("c", (1, 2, 3)), append=True), "--no-wait")
+    expected = rows("b", count=20) + rows("a", (3,), count=20) + rows("c", (1, 2, 3))
+    await_pages(cluster, "theirs", expected)
+
+    publish({"type": "compact", "dataSource": "theirs", "interval": "2024-01-03/2024-01-04"})
+    assert pages(scan(cluster, "theirs")) == pages(expected)
+    assert all(key.startswith("druid/segments/") and key.endswith("/index.zip") for key in bucket.keys())  # noqa: SIM118
