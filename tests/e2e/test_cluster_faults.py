@@ -221,8 +221,7 @@ def test_the_next_run_settles_a_killed_publish(published, ovate, druid, datasour
 
     task = spec(datasource, rows("a"), append=True)
     with DruidProxy(druid, once(is_publish, kill)) as proxy:
-        command = [ovate.program, "run", ovate.write_json("killed.json", task), "--cluster", proxy.url]
-        process = subprocess.Popen(command, cwd=ovate.folder)
+        process = ovate.start("run", ovate.write_json("killed.json", task), "--cluster", proxy.url)
         started.set()
         assert process.wait(120) == -signal.SIGKILL
         assert stored_segments(druid, datasource) == 1

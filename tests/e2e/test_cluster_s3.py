@@ -1,10 +1,10 @@
 """The direct route, against a real Druid with S3 deep storage and a Middle Manager."""
 
 import pytest
-from tests.support.fixtures_stores import ACCOUNT, SECRET
 
 from tests.support.cluster_checks import await_pages, pages, rows, scan, spec, used_segments
 from tests.support.fixtures_druid import running_druid
+from tests.support.fixtures_stores import ACCOUNT, SECRET
 
 
 @pytest.fixture(scope="module")

@@ -4,18 +4,16 @@ import datetime
 import decimal
 import io
 import json
-import os
 import signal
-import subprocess
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from tests.support.fixtures_stores import ACCOUNT, SECRET
 
 from tests.support import real_druid
 from tests.support.cluster_checks import pages, rows, scan, spec
 from tests.support.druid_proxy import DROP, DruidProxy, reply
+from tests.support.fixtures_stores import ACCOUNT, SECRET
 
 SUBMIT = "/druid/indexer/v1/task"
 
@@ -155,8 +153,7 @@ def test_ctrl_c_shuts_the_task_down(ovate, druid, s3, datasource):
             submitted.append(process.send_signal(signal.SIGINT))
 
     with DruidProxy(druid, never_end) as proxy:
-        command = [ovate.program, *load_arguments(ovate, rows("a"), datasource, proxy.url, s3)]
-        process = subprocess.Popen(command, cwd=ovate.folder, env=os.environ | s3.env)
+        process = ovate.start(*load_arguments(ovate, rows("a"), datasource, proxy.url, s3), env=s3.env)
         assert process.wait(120) > 0
     assert real_druid.http(f"{druid.overlord}{SUBMIT}/{submitted[0]}/status")["status"]["statusCode"] == "FAILED"
     assert s3.keys() == []
@@ -190,12 +187,7 @@ def test_tabsdatas_spec_runs_on_the_server(serve, s3):
         }
         io_config = {
             "type": "index_parallel",
-            "inputSource": {
-                "type": "s3",
-                "uris": [uri],
-                "endpointConfig": {"signingRegion": "us-east-1"},
-                "properties": keys,
-            },
+            "inputSource": source,
             "inputFormat": {"type": "parquet"},
             "appendToExisting": False,
             "dropExisting": True,

@@ -1,9 +1,9 @@
 """What the tests of publishing load into a real Druid, and how they look at the result."""
 
 import json
-import time
 
 from tests.support import real_druid
+from tests.support.druid_api import wait_for
 from tests.support.program import index_spec
 
 SCHEMA = {"dimensionsSpec": {"dimensions": ["page", {"type": "long", "name": "n"}]}}
@@ -42,13 +42,5 @@ def stored_segments(druid, datasource):
     return len(list((druid.deep_storage / datasource).glob("*/*/*")))
 
 
-def eventually(condition, what):
-    deadline = time.monotonic() + 120
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.1)
-    return result
-
-
 def await_pages(druid, datasource, data):
-    eventually(lambda: pages(scan(druid, datasource)) == pages(data), f"the pages {pages(data)}")
+    wait_for(f"the pages {pages(data)}", lambda: pages(scan(druid, datasource)) == pages(data))
