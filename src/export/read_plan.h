@@ -8,6 +8,7 @@
 
 #include "base/job.h"
 #include "export/split.h"
+#include "storage/store_options.h"
 
 namespace ovate {
 
@@ -28,7 +29,7 @@ struct ReadRequest {
   Value query;
   /// None means all of time.
   std::vector<Interval> intervals;
-  /// None means every column. A name that no segment has is refused.
+  /// None means every column. A name that the datasource does not have is refused.
   std::vector<std::string> columns;
   /// One of Druid's filters, or null.
   Value filter;
@@ -44,6 +45,7 @@ struct ReadSource {
   /// nullptr for a home.
   DruidClient* druid = nullptr;
   bool can_read_deep_storage = false;
+  StoreOptions store;
 };
 
 struct ReadPlan {

@@ -7,14 +7,21 @@
 #include "base/job.h"
 #include "cluster/cluster_options.h"
 #include "export/split.h"
+#include "storage/store_options.h"
 
 namespace ovate {
+
+inline constexpr std::size_t kUsualBatchRows = 65536;
 
 struct ReaderOptions {
   Resources resources;
   /// Absent, they come from the environment.
   std::optional<Credentials> credentials;
   double http_timeout_seconds = 300;
+  /// For deep storage in an object store.
+  StoreOptions store;
+  /// The most rows in a batch from deep storage. Multiples of this default are the quickest.
+  std::size_t batch_rows = kUsualBatchRows;
 };
 
 /// Hands on a batch that was prepared. Deliveries run one at a time.

@@ -105,8 +105,13 @@ Batch SegmentMorsel::batch(std::span<const std::string> names) {
   return result;
 }
 
-PartReader::PartReader(const QueryPlan& plan, std::shared_ptr<const SegmentReader> segment, Interval interval)
-    : plan_(plan), segment_(std::move(segment)), interval_(interval), end_(segment_->rows()) {
+PartReader::PartReader(const QueryPlan& plan, std::shared_ptr<const SegmentReader> segment, Interval interval,
+                       std::size_t morsel_rows)
+    : plan_(plan),
+      segment_(std::move(segment)),
+      interval_(interval),
+      morsel_rows_(morsel_rows),
+      end_(segment_->rows()) {
   if (!interval.contains(segment_->interval())) {
     checks_each_time_ = !segment_->is_sorted_by_time();
     if (!checks_each_time_) {
@@ -119,11 +124,11 @@ PartReader::PartReader(const QueryPlan& plan, std::shared_ptr<const SegmentReade
 }
 
 std::size_t PartReader::morsel_count() const {
-  return begin_ < end_ ? (end_ - 1) / kAlignedRows - begin_ / kAlignedRows + 1 : 0;
+  return begin_ < end_ ? (end_ - 1) / morsel_rows_ - begin_ / morsel_rows_ + 1 : 0;
 }
 
 std::size_t PartReader::first_row_of(std::size_t morsel) const {
-  return std::clamp((begin_ / kAlignedRows + morsel) * kAlignedRows, begin_, end_);
+  return std::clamp((begin_ / morsel_rows_ + morsel) * morsel_rows_, begin_, end_);
 }
 
 SegmentMorsel PartReader::morsel(std::size_t index) const {

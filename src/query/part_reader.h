@@ -10,7 +10,7 @@
 
 namespace ovate {
 
-/// Up to kAlignedRows neighbouring rows of a segment that passed a query's filter. A column is decoded or computed
+/// Neighbouring rows of a segment that passed a query's filter. A column is decoded or computed
 /// when it is first asked for. One thread at a time.
 class SegmentMorsel {
  public:
@@ -42,7 +42,8 @@ class SegmentMorsel {
 class PartReader {
  public:
   /// Consults the bitmap indexes. `plan` must outlive it.
-  PartReader(const QueryPlan& plan, std::shared_ptr<const SegmentReader> segment, Interval interval);
+  PartReader(const QueryPlan& plan, std::shared_ptr<const SegmentReader> segment, Interval interval,
+             std::size_t morsel_rows = kAlignedRows);
 
   const SegmentReader& segment() const { return *segment_; }
   Interval interval() const { return interval_; }
@@ -60,6 +61,7 @@ class PartReader {
   const QueryPlan& plan_;
   std::shared_ptr<const SegmentReader> segment_;
   Interval interval_;
+  std::size_t morsel_rows_;
   std::size_t begin_ = 0;
   std::size_t end_;
   bool checks_each_time_ = false;
