@@ -22,17 +22,45 @@ std::string normal_uri(const std::string& text) {
   return scheme + "://" + uri.authority + uri.path.substr(0, uri.path.find_last_not_of('/') + 1);
 }
 
-/// Removes a folder and up to `levels - 1` above it, as long as they are empty.
-void prune(std::string folder, int levels) {
-  for (; levels > 0 && (rmdir(folder.c_str()) == 0 || errno == ENOENT); --levels) folder = parent_of(folder);
-}
-
-void remove_local_segment(const std::string& location) {
-  if (!location.ends_with("/index/") && !location.ends_with("/index") && !location.ends_with("/index.zip")) {
-    fail("will not remove {}, which is not named as a segment is", location);
+/// Removes local segments for good: the record of what was to be removed goes next, so a power cut must not bring
+/// them back.
+class FolderRemoval {
+ public:
+  /// Then removes up to `levels` folders above it, as long as they are empty.
+  void remove(const std::string& path, int levels) {
+    remove_tree(path);
+    note_removed(path);
+    prune(parent_of(path), levels);
   }
-  remove_tree(location);
-  prune(parent_of(location), 3);
+
+  void prune(std::string folder, int levels) {
+    for (; levels > 0; --levels, folder = parent_of(folder)) {
+      if (access(folder.c_str(), F_OK) != 0) continue;
+      if (rmdir(folder.c_str()) != 0 && errno != ENOENT) {
+        if (errno == ENOTEMPTY || errno == EEXIST) return;
+        fail_with_errno("remove", folder);
+      }
+      note_removed(folder);
+    }
+  }
+
+  void sync() const {
+    for (const std::string& folder : changed_) {
+      if (access(folder.c_str(), F_OK) == 0) sync_folder(folder);
+    }
+  }
+
+ private:
+  void note_removed(const std::string& path) {
+    changed_.erase(path);
+    changed_.insert(parent_of(path));
+  }
+
+  std::set<std::string> changed_;
+};
+
+bool is_named_as_a_segment(const std::string& path) {
+  return path.ends_with("/index/") || path.ends_with("/index") || path.ends_with("/index.zip");
 }
 
 }  // namespace
@@ -78,30 +106,37 @@ void DeepStorage::remove_upload(const std::string& datasource, const std::string
     }
     return;
   }
+  FolderRemoval removal;
   for (const std::string& chunk : list_folder(chunks)) {
     const std::string folder = text("{}{}/{}", chunks, chunk, upload);
     job.check_cancelled();
-    if (access(folder.c_str(), F_OK) == 0) {
-      for (const std::string& name : list_folder(folder)) {
-        if (!kept.contains(folder + "/" + name)) remove_tree(folder + "/" + name);
-      }
+    const std::vector<std::string> names = list_folder(folder);
+    for (const std::string& name : names) {
+      if (!kept.contains(folder + "/" + name)) removal.remove(folder + "/" + name, 2);
     }
-    prune(folder, 2);
+    // A task may have died between making one folder and the next.
+    if (names.empty() && (access(folder.c_str(), F_OK) == 0 || list_folder(chunks + chunk).empty()))
+      removal.prune(folder, 2);
   }
+  removal.sync();
 }
 
 void remove_segment_files(std::span<const SegmentRecord> segments, const Job& job, const StoreOptions& options) {
   Stores stores(options);
+  FolderRemoval removal;
   for (const SegmentRecord& segment : segments) {
     job.check_cancelled();
     if (segment.is_tombstone()) continue;
     const std::string location = location_of(segment);
-    if (Uri::parse(location).is_local()) {
-      remove_local_segment(location);
-    } else {
+    if (!Uri::parse(location).is_local()) {
       stores.of(location)->remove(location, job);
+    } else if (is_named_as_a_segment(location)) {
+      removal.remove(location, 3);
+    } else {
+      fail("will not remove {}, which is not named as a segment is", location);
     }
   }
+  removal.sync();
 }
 
 }  // namespace ovate

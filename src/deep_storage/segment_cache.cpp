@@ -54,6 +54,12 @@ struct SegmentCache::State {
   std::unordered_map<std::string, Entries::iterator> by_location;
   std::int64_t unpacked_bytes = 0;
 
+  bool has_unpacked(const SegmentRecord& segment) {
+    const std::string location = location_of(segment);
+    const std::scoped_lock lock(mutex);
+    return !is_local_folder(location) && by_location.contains(location);
+  }
+
   std::shared_ptr<Entry> entry_for(const SegmentRecord& segment) {
     const std::string location = location_of(segment);
     const std::scoped_lock lock(mutex);
@@ -100,6 +106,10 @@ struct SegmentCache::State {
       fail("cannot read the segment {}: {}", segment.id(), error.what());
     }
   }
+
+  std::shared_ptr<const SegmentReader> read(const SegmentRecord& segment, const Job& job) {
+    return std::make_shared<const SegmentReader>(fetch(segment, job), segment.id());
+  }
 };
 
 SegmentCache::SegmentCache(std::string temp_dir, StoreOptions options)
@@ -110,12 +120,12 @@ SegmentCache::~SegmentCache() = default;
 std::shared_ptr<const SegmentReader> SegmentCache::open(const SegmentRecord& segment, const Job& job) {
   const std::shared_ptr<State::Entry> entry = state_->entry_for(segment);
   const std::scoped_lock lock(entry->opening);
-  if (!entry->reader) entry->reader = open_once(segment, job);
+  if (!entry->reader) entry->reader = state_->read(segment, job);
   return entry->reader;
 }
 
 std::shared_ptr<const SegmentReader> SegmentCache::open_once(const SegmentRecord& segment, const Job& job) {
-  return std::make_shared<const SegmentReader>(state_->fetch(segment, job), segment.id());
+  return state_->has_unpacked(segment) ? open(segment, job) : state_->read(segment, job);
 }
 
 std::shared_ptr<const SegmentReader> SegmentCache::open_location(const std::string& location, const Job& job) {

@@ -32,7 +32,8 @@ std::vector<std::string> list_folder(const std::string& path) {
   for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
     names.push_back(entry->path().filename());
   }
-  if (error && error != std::errc::no_such_file_or_directory) fail("cannot list {}: {}", path, error.message());
+  if (error && error != std::errc::no_such_file_or_directory && error != std::errc::not_a_directory)
+    fail("cannot list {}: {}", path, error.message());
   std::ranges::sort(names);
   return names;
 }

@@ -27,6 +27,8 @@ void widen(DimensionSpec& dimension, const DimensionSpec& other) {
 /// What some segments say of how they were made.
 struct StoredSchema {
   std::vector<DimensionSpec> dimensions;
+  /// The dimensions that have had no value so far, whose type therefore does not count.
+  std::set<std::string> only_nulls;
   /// The combining aggregator of each metric, as JSON, or null where a segment does not say.
   std::map<std::string, Value> metrics;
   std::set<std::string> conflicting_metrics;
@@ -60,6 +62,9 @@ struct StoredSchema {
     const auto known = std::ranges::find(dimensions, column.name, &DimensionSpec::name);
     if (known == dimensions.end()) {
       dimensions.push_back(found);
+      if (column.only_nulls) only_nulls.insert(column.name);
+    } else if (!column.only_nulls && only_nulls.erase(column.name) > 0) {
+      *known = found;
     } else if (!column.only_nulls) {
       widen(*known, found);
     }

@@ -1,6 +1,7 @@
 #include "task/verify.h"
 
 #include "base/parallel.h"
+#include "storage/local_folders.h"
 
 namespace ovate {
 namespace {
@@ -28,9 +29,11 @@ std::string problem_with(const SegmentRecord& segment, Workspace& workspace, con
 }  // namespace
 
 Verification verify_stored(Workspace& workspace, const std::optional<std::string>& datasource, Job& job) {
+  const std::string& home = workspace.home().folder();
+  if (!workspace.has_cluster() && list_folder(home).empty()) refuse("there is no home at {}", home);
   Verification result;
   for (const std::string& complaint : workspace.home().check_integrity()) {
-    result.problems.push_back(text("the catalog in {} is damaged: {}", workspace.home().folder(), complaint));
+    result.problems.push_back(text("the catalog in {} is damaged: {}", home, complaint));
   }
   std::vector<SegmentRecord> segments;
   if (datasource) {

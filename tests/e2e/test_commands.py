@@ -48,6 +48,7 @@ def test_each_command_has_help_with_an_example(ovate, command):
         (["ls", "--memory", "lots"], "--memory: expected a size"),
         (["ls", "nothing"], "no datasource nothing"),
         (["inspect", "nothing"], "neither a segment's id"),
+        (["verify"], "there is no home"),
         (["undo", "nothing"], "no record of a task nothing"),
     ],
 )
