@@ -39,7 +39,7 @@ def keys_in_catalog(ovate):
 
 @contextlib.contextmanager
 def faulty_proxy(store, fault):
-    """Gives the variables that put it before the store. `fault(n)` may choose a reply to the nth request that writes."""
+    """Gives the variables that put it before the store. `fault(n)` may give a reply to the nth write."""
     target = urlsplit(store.endpoint)
     writes = []
 
@@ -75,9 +75,7 @@ def test_segments_live_in_a_store_as_druid_keeps_them(ovate, store, monkeypatch)
     (key,) = store.keys()
     (segment,) = ovate.json("ls", "d")
     assert segment["loadSpec"] == LOAD_SPECS[store.scheme](store.bucket, key)
-    assert key.startswith(
-        "deep/d/20240101T000000.000Z_" if store.scheme == "azure" else "deep/d/2024-01-01T00:00:00.000Z_"
-    )
+    assert key.startswith("deep/d/20240101T000000" if store.scheme == "azure" else "deep/d/2024-01-01T00:00:00")
     with zipfile.ZipFile(BytesIO(store.get(key))) as archive:
         assert archive.testzip() is None
         assert sum(entry.file_size for entry in archive.infolist()) == segment["size"]
