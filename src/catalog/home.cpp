@@ -85,6 +85,17 @@ std::vector<SegmentRecord> unused_near(const HomeStore& store, Database& databas
                  {request.datasource, touched.back().end, touched.front().start}));
 }
 
+std::vector<SegmentRecord> select_killed(const HomeStore& store, Database& database, const KillRequest& request) {
+  const SegmentSelection selection{.interval = request.interval, .versions = request.versions};
+  const Instant marked_by = request.unused_before.value_or(kMaxInstant);
+  std::vector<SegmentRecord> segments = select(store, database, request.datasource, selection, false, marked_by);
+  if (request.mark_as_unused && now() <= marked_by) {
+    std::ranges::move(select(store, database, request.datasource, selection, true), std::back_inserter(segments));
+  }
+  if (request.limit && std::ssize(segments) > *request.limit) segments.resize(*request.limit);
+  return segments;
+}
+
 }  // namespace
 
 Home::Home(const std::string& folder) : store_(std::make_unique<HomeStore>(folder)) {}
@@ -200,14 +211,12 @@ std::vector<SegmentRecord> Home::kill(const KillRequest& request, const RemoveFi
   std::vector<SegmentRecord> segments;
   std::vector<std::int64_t> numbers;
   const auto forget = [&](Database& database) {
+    segments = select_killed(*store_, database, request);
     if (request.mark_as_unused) {
       advance(database, request.datasource);
       for (const auto& used : select(*store_, database, request.datasource, selection, true))
         set_used(database, used, false);
     }
-    segments =
-        select(*store_, database, request.datasource, selection, false, request.unused_before.value_or(kMaxInstant));
-    if (request.limit && std::ssize(segments) > *request.limit) segments.resize(*request.limit);
     for (const SegmentRecord& segment : segments) {
       job.check_cancelled();
       database.run("DELETE FROM segments WHERE datasource = ? AND id = ?", {segment.datasource, segment.id()});
@@ -218,6 +227,12 @@ std::vector<SegmentRecord> Home::kill(const KillRequest& request, const RemoveFi
   };
   store_->write(forget, &job);
   remove_killed(segments, numbers, remove_files);
+  return segments;
+}
+
+std::vector<SegmentRecord> Home::would_kill(const KillRequest& request) {
+  std::vector<SegmentRecord> segments;
+  store_->read([&](Database& database) { segments = select_killed(*store_, database, request); });
   return segments;
 }
 

@@ -76,6 +76,8 @@ class Home final : public Catalog {
   /// Includes those with only unused segments.
   std::vector<std::string> all_datasources();
   std::vector<SegmentRecord> unused_segments(const std::string& datasource);
+  /// What `kill` would remove now.
+  std::vector<SegmentRecord> would_kill(const KillRequest& request);
   /// Returns how many segments changed. Unless it is named by id, a segment that would be overshadowed stays unused.
   std::size_t mark(const std::string& datasource, const SegmentSelection& selection, bool used);
 

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/strings.h"
 #include "expression/filter.h"
 #include "segment/segment_reader.h"
 
@@ -21,6 +22,8 @@ struct OpenPart {
   std::shared_ptr<const SegmentReader> reader;
   std::vector<std::string> columns;
   std::shared_ptr<const Filter> filter;
+  /// The spec's time column, if the segment lacks it. The rows' own time stands in.
+  std::optional<std::string> missing_time_column;
 
   /// Shares the segment's size out among its rows.
   std::uint64_t bytes_before(std::size_t row) const {
@@ -54,6 +57,11 @@ class SegmentMorsel final : public Morsel {
     InputBatch batch{.bytes = open_->bytes_before(next_) - open_->bytes_before(begin_)};
     if (chosen_.empty()) return batch;
     batch.rows = open_->reader->read(open_->columns, begin_, next_);
+    if (open_->missing_time_column) {
+      LongColumn times = read_times();
+      times.is_time = true;
+      batch.rows.set(*open_->missing_time_column, share(std::move(times)));
+    }
     if (chosen_.size() < batch.rows.rows) batch.rows = take(batch.rows, chosen_);
     return batch;
   }
@@ -68,6 +76,8 @@ class SegmentMorsel final : public Morsel {
   }
 
  private:
+  LongColumn read_times() const { return std::get<LongColumn>(open_->reader->find(kTimeColumn)->read(begin_, next_)); }
+
   void choose_rows() {
     if (open_->filter) {
       chosen_ = open_->filter->passing_rows(open_->reader->read(open_->filter->required_fields(), begin_, next_));
@@ -76,7 +86,7 @@ class SegmentMorsel final : public Morsel {
       std::iota(chosen_.begin(), chosen_.end(), 0);
     }
     if (open_->part.is_whole()) return;
-    const auto times = std::get<LongColumn>(open_->reader->find(kTimeColumn)->read(begin_, next_));
+    const LongColumn times = read_times();
     const auto is_hidden = [&](std::uint32_t row) { return !open_->part.interval.contains(times.values[row]); };
     chosen_.resize(std::remove_if(chosen_.begin(), chosen_.end(), is_hidden) - chosen_.begin());
   }
@@ -92,7 +102,7 @@ class SegmentMorsel final : public Morsel {
 class SegmentInput final : public Input {
  public:
   SegmentInput(std::vector<SegmentPart> parts, std::shared_ptr<const Filter> filter, FieldSelection fields,
-               SegmentCache& segments, const Job& job)
+               SegmentCache& segments, Job& job)
       : parts_(std::move(parts)),
         filter_(std::move(filter)),
         fields_(std::move(fields)),
@@ -131,6 +141,11 @@ class SegmentInput final : public Input {
       job_.check_cancelled();
       open->reader = segments_.open_once(*open->part.segment, job_);
       open->columns = selected_columns(*open->reader, fields_);
+      if (!fields_.time_is_optional && open->reader->find(fields_.time_column) == nullptr) {
+        open->missing_time_column = fields_.time_column;
+        job_.note_correction(text("stored rows with no column {} keep their own time; Druid skips them",
+                                  quoted_excerpt(fields_.time_column)));
+      }
     } catch (...) {
       failure = std::current_exception();
     }
@@ -149,7 +164,7 @@ class SegmentInput final : public Input {
   const std::shared_ptr<const Filter> filter_;
   const FieldSelection fields_;
   SegmentCache& segments_;
-  const Job& job_;
+  Job& job_;
   std::mutex mutex_;
   std::condition_variable opened_;
   std::size_t next_part_ = 0;
@@ -177,7 +192,7 @@ std::vector<SegmentPart> parts_to_read(const DruidSource& source, const Timeline
 }
 
 std::unique_ptr<Input> open_segment_input(std::vector<SegmentPart> parts, std::shared_ptr<const Filter> filter,
-                                          FieldSelection fields, SegmentCache& segments, const Job& job) {
+                                          FieldSelection fields, SegmentCache& segments, Job& job) {
   return std::make_unique<SegmentInput>(std::move(parts), std::move(filter), std::move(fields), segments, job);
 }
 

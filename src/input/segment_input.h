@@ -15,6 +15,6 @@ std::vector<SegmentPart> parts_to_read(const DruidSource& source, const Timeline
 
 /// The stored rows of `parts` that pass `filter`, which may be null. `segments` and `job` must outlive the input.
 std::unique_ptr<Input> open_segment_input(std::vector<SegmentPart> parts, std::shared_ptr<const Filter> filter,
-                                          FieldSelection fields, SegmentCache& segments, const Job& job);
+                                          FieldSelection fields, SegmentCache& segments, Job& job);
 
 }  // namespace ovate
