@@ -11,6 +11,7 @@ from tools.toolchain import ROOT, build_environment, toolchain
 
 PROFILES = {
     "release": ["-DCMAKE_BUILD_TYPE=Release"],
+    "wheel": ["-DCMAKE_BUILD_TYPE=Release"],
     "debug": ["-DCMAKE_BUILD_TYPE=Debug"],
     "asan": ["-DCMAKE_BUILD_TYPE=Debug", "-DOVATE_SANITIZE=address,undefined"],
     "tsan": ["-DCMAKE_BUILD_TYPE=Debug", "-DOVATE_SANITIZE=thread"],
@@ -18,8 +19,8 @@ PROFILES = {
 DEFAULT_PROFILE = os.environ.get("OVATE_DEV_PROFILE", "release")
 
 
-def configure(profile: str) -> Path:
-    """The profile's build folder, configured for the current toolchain."""
+def configure(profile: str, python: Path | None = None) -> Path:
+    """The profile's build folder, configured for the current toolchain and for its Python, or another."""
     prefix = toolchain()
     folder = ROOT / "build" / profile
     options = [
@@ -28,6 +29,7 @@ def configure(profile: str) -> Path:
         "-DCMAKE_LINKER_TYPE=MOLD",
         "-DCMAKE_CXX_COMPILER_LAUNCHER=ccache",
         f"-DCMAKE_PREFIX_PATH={prefix}",
+        f"-DPython_EXECUTABLE={python or prefix / 'bin/python'}",
     ]
     stamp = folder / "configured-with"
     if not stamp.exists() or stamp.read_text() != " ".join(options):
@@ -37,9 +39,9 @@ def configure(profile: str) -> Path:
     return folder
 
 
-def build(*targets: str, profile: str = DEFAULT_PROFILE) -> Path:
+def build(*targets: str, profile: str = DEFAULT_PROFILE, python: Path | None = None) -> Path:
     """Builds the targets and returns the folder that holds them. Standard output stays free for the program."""
-    folder = configure(profile)
+    folder = configure(profile, python)
     jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(len(os.sched_getaffinity(0)))
     quiet = [] if sys.stderr.isatty() else ["--quiet"]
     command = ["ninja", "-j", jobs, *quiet, *targets]

@@ -43,7 +43,7 @@ def pytest(arguments: list[str]) -> None:
 def python(arguments: list[str]) -> None:
     """ARGS         Run Python with the ovate package importable"""
     interpreter = python_environment("test")
-    os.execve(interpreter, [str(interpreter), *arguments], testing.runtime_environment(build("ovate")))
+    os.execve(interpreter, [str(interpreter), *arguments], testing.runtime_environment(build("ovate", "_native")))
 
 
 def sanitize(_: list[str]) -> None:
@@ -59,8 +59,15 @@ def bench(arguments: list[str]) -> None:
     os.execve(
         interpreter,
         [str(interpreter), "-m", "bench", *arguments],
-        testing.runtime_environment(build("ovate", profile="release")),
+        testing.runtime_environment(build("ovate", "_native", profile="release")),
     )
+
+
+def package(_: list[str]) -> None:
+    """Build a self-contained wheel in dist/, for the Python that runs this"""
+    from tools import wheel
+
+    print(ROOT / "dist" / wheel.build_wheel(str(ROOT / "dist")))
 
 
 def run_linters(arguments: list[str]) -> None:
@@ -82,6 +89,7 @@ COMMANDS: dict[str, Callable[[list[str]], None]] = {
     "python": python,
     "sanitize": sanitize,
     "bench": bench,
+    "package": package,
     "lint": run_linters,
     "format": format_code,
 }

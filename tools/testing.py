@@ -34,6 +34,6 @@ def run_unit_tests(folders: Sequence[str], arguments: Sequence[str] = (), profil
 
 
 def run_end_to_end_tests(arguments: Sequence[str]) -> None:
-    built = build("ovate")
+    built = build("ovate", "_native")
     command = [str(python_environment("test")), "-m", "pytest", *arguments]
     subprocess.run(command, cwd=ROOT, env=runtime_environment(built), check=True)
