@@ -7,6 +7,7 @@
 #include "cluster/druid_client.h"
 #include "expression/expression.h"
 #include "query/timed_pairs.h"
+#include "time/interval.h"
 
 namespace ovate {
 namespace {

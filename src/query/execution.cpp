@@ -1,6 +1,7 @@
 #include "query/execution.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/parallel.h"
 #include "deep_storage/segment_cache.h"
@@ -37,6 +38,20 @@ std::vector<SegmentPart> parts_of(const Query& query, const QuerySource& source)
   }
   std::ranges::stable_sort(parts, {}, [](const SegmentPart& part) { return part.interval.start; });
   return parts;
+}
+
+std::vector<std::string> listed_columns(const SegmentReader& segment) {
+  std::vector<std::string> names;
+  if (!segment.is_sorted_by_time()) {
+    for (const JsonReader& key : JsonReader(segment.metadata())["ordering"].items()) {
+      if (segment.find(key["columnName"].as_string()) != nullptr) names.push_back(key["columnName"].as_string());
+    }
+  }
+  const std::set<std::string> sorted_by(names.begin(), names.end());
+  for (const ColumnInfo& column : segment.columns()) {
+    if (!sorted_by.contains(column.name)) names.push_back(column.name);
+  }
+  return names;
 }
 
 Execution::Execution(const Query& query, const QuerySource& source, Job& job)

@@ -37,6 +37,9 @@ class Execution {
 /// What the query would read now.
 std::vector<SegmentPart> parts_of(const Query& query, const QuerySource& source);
 
+/// The names of a segment's columns as Druid lists them: those that it is sorted by come first.
+std::vector<std::string> listed_columns(const SegmentReader& segment);
+
 // One for each type of query.
 void answer(const ScanQuery& query, const Execution& run, const AnswerSink& sink);
 void answer(const TimeseriesQuery& query, const Execution& run, const AnswerSink& sink);

@@ -13,7 +13,6 @@ Groups subtotals_of(const GroupByQuery& query, const Groups& groups) {
   std::int64_t set_number = 0;
   for (const std::vector<std::string>& names : query.subtotals) {
     Groups piece = groups;
-    if (names.empty() && query.granularity.is_all() && groups.rows == 0) piece = {1, groups.keys, {}};
     for (std::size_t index = 0; index < query.dimensions.size(); ++index) {
       const QueryDimension& dimension = query.dimensions[index];
       if (std::ranges::find(names, dimension.name) != names.end()) continue;

@@ -5,15 +5,28 @@
 #include <algorithm>
 
 #include "base/json.h"
+#include "column/convert.h"
 #include "column/sort.h"
 #include "query/time_index.h"
 
 namespace ovate {
 namespace {
 
+/// As a key, "2.5" is no long, though an aggregator reads it as 2.
+ColumnPtr cast_key(const ColumnPtr& column, const ColumnType& type) {
+  const auto* strings = std::get_if<StringColumn>(column.get());
+  if (strings == nullptr || type.kind != ColumnType::Kind::Long) return cast_column(column, type);
+  LongColumn longs{Buffer<std::int64_t>(strings->rows()), {}};
+  for (std::size_t row = 0; row < strings->rows(); ++row) {
+    const auto number = parse_exact_long(strings->text(row));
+    number ? void(longs.values[row] = *number) : longs.set_null(row);
+  }
+  return share(std::move(longs));
+}
+
 ColumnPtr convert(ColumnPtr column, const QueryDimension& dimension) {
   if (dimension.extraction) column = dimension.extraction->apply(column);
-  return cast_column(column, dimension.type);
+  return cast_key(column, dimension.type);
 }
 
 /// A stored dictionary's ids are the codes, and values are converted only once they are groups.
@@ -85,7 +98,7 @@ class HashingCoder : public KeyCoder {
     return share(std::move(codes));
   }
   ColumnPtr decode(Buffer<std::uint32_t> codes) override {
-    return share(take(*cast_column(share(column_of(std::move(values_))), type_), codes));
+    return share(take(*cast_key(share(column_of(std::move(values_))), type_), codes));
   }
 
  private:

@@ -17,7 +17,7 @@ ScanLayout::ScanLayout(const ScanQuery& query, const QueryPlan& plan, const Segm
                        const std::string& id)
     : columns(query.columns) {
   if (columns.empty()) {
-    for (const ColumnInfo& column : segment.columns()) columns.push_back(column.name);
+    columns = listed_columns(segment);
     for (const VirtualColumn& column : plan.virtual_columns) {
       if (segment.find(column.name) == nullptr) columns.push_back(column.name);
     }

@@ -35,9 +35,14 @@ std::size_t text_size(const ColumnReader& column, std::size_t rows) {
   if (column.info().type.is_number()) return rows * (column.info().name == kTimeColumn ? 10 : 8);
   if (column.dictionary() == nullptr) return 0;
   std::size_t size = 0;
+  Buffer<std::size_t> counted_in_row(column.dictionary()->entries.size(), rows);
   for (std::size_t begin = 0; begin < rows; begin += kAlignedRows) {
     const auto strings = std::get<StringColumn>(column.read(begin, std::min(rows, begin + kAlignedRows)));
-    for (const std::uint32_t id : strings.ids) size += strings.table->entries[id].size();
+    for (std::size_t row = 0; row < strings.rows(); ++row) {
+      for (const std::uint32_t id : strings.ids_of(row)) {
+        if (std::exchange(counted_in_row[id], begin + row) != begin + row) size += strings.table->entries[id].size();
+      }
+    }
   }
   return size;
 }
@@ -76,12 +81,12 @@ Value aggregators_by_name(const Value& aggregators) {
 Value analyze(const SegmentRecord& record, const SegmentReader& segment, const SegmentMetadataQuery& query) {
   Value::Object columns;
   std::int64_t size = wants(query, Analysis::Size) ? std::int64_t(segment.columns().size() * segment.rows()) : 0;
-  for (const ColumnInfo& info : segment.columns()) {
-    const bool included = !query.columns || std::ranges::find(*query.columns, info.name) != query.columns->end();
+  for (const std::string& name : listed_columns(segment)) {
+    const bool included = !query.columns || std::ranges::find(*query.columns, name) != query.columns->end();
     if (!included && !wants(query, Analysis::Size)) continue;
-    Value column = analyze_column(*segment.find(info.name), segment.rows(), query);
+    Value column = analyze_column(*segment.find(name), segment.rows(), query);
     size += column["size"].as_long();
-    if (included) columns.emplace_back(info.name, std::move(column));
+    if (included) columns.emplace_back(name, std::move(column));
   }
   const Value& metadata = segment.metadata();
   const auto if_wanted = [&](Analysis analysis, Value value) { return wants(query, analysis) ? value : Value(); };
