@@ -62,11 +62,19 @@ def by_size(datasource, metrics, **more):
     return query | {"dataSource": datasource, "aggregations": merging} | more
 
 
-def assert_same(got, expected):
+def rounded(value):
+    return json.loads(json.dumps(value), parse_float=lambda text: f"{float(text):.9g}")
+
+
+def assert_same(got, expected, *, is_merged=False):
     assert len(got) == len(expected) == len(SIZES)
     for ours, theirs in zip(got, expected, strict=True):
         for name, value in theirs["event"].items():
-            assert ours["event"][name] == pytest.approx(value, rel=1e-9), f"{name} of {theirs['event']['size']}"
+            if name.startswith("hll") and theirs["event"]["size"] in ("some", "many") and not is_merged:
+                # Until it is merged, a full HLL sketch's estimate depends on the order and the batches of its values.
+                assert ours["event"][name] == pytest.approx(value, rel=0.2 if "hll8" in name else 0.05), name
+            else:
+                assert rounded(ours["event"][name]) == rounded(value), f"{name} of {theirs['event']['size']}"
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +99,7 @@ def test_merging_with_druids_sketches_of_the_same_values_adds_nothing(druid, loa
     mixed, alone = (
         druid.query(by_size({"type": "union", "dataSources": [theirs, other]}, COUNTS)) for other in (ours, theirs)
     )
-    assert_same(mixed, alone)
+    assert_same(mixed, alone, is_merged=True)
 
 
 def test_ovate_answers_as_druid_does(ovate, druid, loaded):
