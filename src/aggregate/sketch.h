@@ -63,7 +63,9 @@ template <class Work>
 auto guard_sketch(std::string_view kind, const Work& work) {
   try {
     return work();
-  } catch (const std::logic_error& error) {
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& error) {
     fail("{} sketch: {}", kind, error.what());
   }
 }

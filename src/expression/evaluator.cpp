@@ -10,6 +10,8 @@
 namespace ovate {
 namespace {
 
+constexpr std::size_t kMaxBatchBytes = std::size_t{1} << 30;
+
 /// An Error whose message already names the function that failed.
 class CallError : public Error {
  public:
@@ -86,6 +88,7 @@ template <class Work>
 ColumnPtr for_each_row(const ColumnArguments& input, std::span<const Value*> values, const Work& work) {
   std::vector<Value> storage(values.size());
   std::vector<Value> results(input.rows);
+  std::size_t bytes = 0;
   for (std::uint32_t row = 0; row < input.rows; ++row) {
     for (std::size_t i = 0; i < values.size(); ++i) {
       if (!input.columns[i]) continue;
@@ -97,6 +100,9 @@ ColumnPtr for_each_row(const ColumnArguments& input, std::span<const Value*> val
     } catch (const Error&) {
       input.doubtful_rows.push_back(row);
     }
+    if (results[row].kind() >= Value::Kind::String && (bytes += result_bytes(results[row])) > kMaxBatchBytes) {
+      refuse("an expression's results for {} rows are larger than the limit of {} MiB", row + 1, kMaxBatchBytes >> 20);
+    }
   }
   Column column = column_of(std::move(results));
   const bool is_flags = std::holds_alternative<BoolColumn>(column);
@@ -107,6 +113,8 @@ ColumnPtr for_each_row(const ColumnArguments& input, std::span<const Value*> val
 ColumnPtr repeat(const Value& constant, std::size_t rows) {
   if (constant.is_long()) return share(LongColumn{Buffer<std::int64_t>(rows, constant.as_long())});
   if (constant.is_double()) return share(DoubleColumn{Buffer<double>(rows, constant.as_double())});
+  if (!constant.is_string() && result_bytes(constant) * rows > kMaxBatchBytes)
+    refuse("a constant is too large to repeat");
   return share(take(column_of({constant}), Buffer<std::uint32_t>(rows, 0)));
 }
 

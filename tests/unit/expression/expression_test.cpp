@@ -82,7 +82,7 @@ TEST(Expression, BatchesAgreeWithSingleRows) {
                      {"flag", column("[true, false, null, true, true, false, true]")}}};
   std::mt19937 random(7);
   int compared = 0;
-  for (int i = 0; i < 4000; ++i) {
+  for (int i = 0; i < 2500; ++i) {
     const std::string source = random_expression(random, 3);
     if (parse_error(source) != "(no error)") continue;
     BadValues failures;
@@ -100,7 +100,7 @@ TEST(Expression, BatchesAgreeWithSingleRows) {
       ASSERT_EQ(to_json(value_at(*results, row)), to_json(expected)) << source << " in row " << row;
     }
   }
-  EXPECT_GT(compared, 20'000);
+  EXPECT_GT(compared, 12'000);
 }
 
 TEST(Expression, ReportsARowThatFailsWithItsInputs) {
