@@ -116,7 +116,9 @@ class FoldAccumulator final : public Accumulator {
 
   /// A sum may leave the range of a long and come back.
   [[gnu::noinline]] void carry(std::uint32_t group, int direction) {
-    if (!wraps_ && (carries_[group] += direction) == 0) carries_.erase(group);
+    if (wraps_) return;
+    carries_[group] += direction;
+    if (carries_[group] == 0) carries_.erase(group);
   }
 
   void fold(const NumberInput<T>& input) {

@@ -100,13 +100,14 @@ ColumnPtr for_each_row(const ColumnArguments& input, std::span<const Value*> val
     } catch (const Error&) {
       input.doubtful_rows.push_back(row);
     }
-    if (results[row].kind() >= Value::Kind::String && (bytes += result_bytes(results[row])) > kMaxBatchBytes) {
+    if (results[row].kind() >= Value::Kind::String) bytes += result_bytes(results[row]);
+    if (bytes > kMaxBatchBytes) {
       refuse("an expression's results for {} rows are larger than the limit of {} MiB", row + 1, kMaxBatchBytes >> 20);
     }
   }
   Column column = column_of(std::move(results));
   const bool is_flags = std::holds_alternative<BoolColumn>(column);
-  const ColumnPtr shared = share(std::move(column));
+  ColumnPtr shared = share(std::move(column));
   return is_flags ? cast_column(shared, {ColumnType::Kind::Long}) : shared;
 }
 

@@ -12,7 +12,7 @@ NestedPath parse_steps(std::string_view whole, std::string_view rest, char quote
   const auto take_until = [&](std::string_view closing) {
     const std::size_t end = rest.find(closing);
     if (end == std::string_view::npos) refuse("the path {} lacks a closing {}", quoted_excerpt(whole), closing);
-    const std::string taken(rest.substr(0, end));
+    std::string taken(rest.substr(0, end));
     rest.remove_prefix(end + closing.size());
     return taken;
   };

@@ -20,7 +20,7 @@ constexpr std::string_view kPosixClasses[] = {"Lower", "Upper", "ASCII", "Alpha"
 /// RE2's spelling of the escape that `rest` starts with, which it consumes.
 std::string translate_escape(std::string_view& rest, bool in_class) {
   const auto take = [&](std::size_t count) {
-    const std::string taken(rest.substr(0, count));
+    std::string taken(rest.substr(0, count));
     rest.remove_prefix(taken.size());
     return taken;
   };
@@ -30,7 +30,7 @@ std::string translate_escape(std::string_view& rest, bool in_class) {
     const std::string_view name = rest.substr(3, close - 3);
     if (name.starts_with("Is")) return take(close + 1).erase(3, 2);
     if (std::ranges::count(kPosixClasses, name) > 0) {
-      const std::string posix = text("[:{}{}:]", take(close + 1)[1] == 'P' ? "^" : "", lower_ascii(name));
+      std::string posix = text("[:{}{}:]", take(close + 1)[1] == 'P' ? "^" : "", lower_ascii(name));
       return in_class ? posix : "[" + posix + "]";
     }
   }
