@@ -68,7 +68,7 @@ class Listing {
     if (!skipped_.empty()) {
       job_.note_correction(text("marker and checksum files, such as {}, were not read as data", file_name(skipped_)));
     }
-    if (files_.empty() && !has_named_file_) fail("the input source matches no file with data: {}", describe_source());
+    if (files_.empty()) fail("the input source matches no file with data: {}", describe_source());
     return std::move(files_);
   }
 
@@ -119,10 +119,9 @@ class Listing {
       if (!found) fail("cannot read {}: there is no such file", file.name);
       file.size = found->size;
     });
-    has_named_file_ = !named.empty();
     for (SourceFile& file : named) {
       if (source_.store == Store::Local && !named_paths_.insert(absolute(file.name)).second) continue;
-      if (file.size > 0) files_.push_back(std::move(file));
+      files_.push_back(std::move(file));
     }
   }
 
@@ -161,10 +160,10 @@ class Listing {
       return !glob.matches(file.uri) || std::ranges::any_of(split(below, '/'), is_hidden_from_hadoop);
     });
     if (found.empty()) fail("the input path {} matches no file", without_secrets(pattern));
-    has_named_file_ = true;
     std::ranges::sort(found, {}, &FileInfo::uri);
+    // An empty file counts as a match: it is how Hive writes an ORC table with no rows.
     for (const FileInfo& file : found) {
-      if (file.size > 0) files_.push_back(file_at(file.uri, file.size));
+      if (file.size > 0 || files_.empty()) files_.push_back(file_at(file.uri, file.size));
     }
   }
 
@@ -191,8 +190,6 @@ class Listing {
   std::map<std::pair<std::string, std::string>, std::shared_ptr<const FileSystem>> stores_;
   /// Druid reads a local file once, even if `files` repeats it or `baseDir` holds it too.
   std::set<std::string> named_paths_;
-  /// A file that is named but empty is a day with no rows, not a mistake in the spec.
-  bool has_named_file_ = false;
   std::string skipped_;
   std::vector<SourceFile> files_;
 };

@@ -89,7 +89,8 @@ class Exchange {
 
   void set_request() {
     set(CURLOPT_URL, request_.url.c_str());
-    set(CURLOPT_PATH_AS_IS, 1L);
+    // libcurl refuses to sign such a path.
+    if (request_.credentials.s3_region.empty()) set(CURLOPT_PATH_AS_IS, 1L);
     if (request_.method == "HEAD") {
       set(CURLOPT_NOBODY, 1L);
     } else {

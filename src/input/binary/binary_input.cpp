@@ -175,7 +175,7 @@ class BinaryMorsel : public Morsel {
 
  private:
   std::optional<Batch> read() {
-    if (!stretch_.table) {
+    if (!stretch_.table && stretch_.file.size > 0) {
       stretch_.table = plan_->prepare(open_file(stretch_.file, plan_->format, plan_->job));
       while (!stretch_.fill(-1)) plan_->job.check_cancelled();
       stretch_.bytes = stretch_.file.size;
@@ -278,6 +278,7 @@ std::unique_ptr<Input> open_table(std::unique_ptr<TableFile> table, std::string 
 }
 
 std::vector<DeclaredColumn> declared_columns(const SourceFile& file, InputFormat::Kind kind, const Job& job) {
+  if (file.size == 0) return {};
   return reading(file.name, kind, job, [&] { return open_file(file, {.kind = kind}, job)->columns(); });
 }
 

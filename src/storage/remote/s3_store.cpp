@@ -12,6 +12,10 @@ namespace {
 /// Its URL starts after the bucket.
 HttpRequest request_for(std::string method, const std::string& uri, std::string_view query = "",
                         std::string_view body = "") {
+  // libcurl would resolve these, and so ask for another object.
+  if ((uri + '/').find("/../") != std::string::npos || (uri + '/').find("/./") != std::string::npos) {
+    refuse("the key of {} has . or .. as a folder, which is not supported", uri);
+  }
   return {.method = std::move(method),
           .url = text("/{}{}", percent_encode(Uri::parse(uri).key(), "/"), query),
           .body = body,
