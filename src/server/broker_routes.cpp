@@ -49,6 +49,7 @@ class Answer {
     while (!pipe_.wait(0.25)) {
       if (is_abandoned_()) job_->cancel("the client hung up");
     }
+    job_->check_cancelled();
     return pipe_.next();
   }
 

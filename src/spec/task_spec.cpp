@@ -21,6 +21,17 @@ InputSpec read_input(const JsonReader& io, const SpecOptions& options) {
   return input;
 }
 
+/// Without useFieldDiscovery, a field does not become a dimension just because a transform reads it.
+void exclude_transform_inputs(DataSchema& schema, const FlattenSpec& flatten) {
+  if (flatten.use_field_discovery) return;
+  DimensionsSpec& dimensions = schema.dimensions;
+  for (std::string& field : schema.transform.required_fields()) {
+    const bool is_named = std::ranges::find(flatten.fields, field, &FlattenField::name) != flatten.fields.end() ||
+                          std::ranges::find(dimensions.listed, field, &DimensionSpec::name) != dimensions.listed.end();
+    if (!is_named) dimensions.exclusions.push_back(std::move(field));
+  }
+}
+
 IndexTask read_index_task(const JsonReader& spec, const SpecOptions& options, std::vector<std::string>& warnings) {
   if (!spec) spec.expected("an object with a dataSchema and an ioConfig");
   spec.accept({"type"});
@@ -30,6 +41,7 @@ IndexTask read_index_task(const JsonReader& spec, const SpecOptions& options, st
                  .input = read_input(io, options),
                  .append = io["appendToExisting"].bool_or(false),
                  .drop_existing = io["dropExisting"].bool_or(false)};
+  exclude_transform_inputs(task.schema, task.input.format.flatten);
   if (task.append && task.drop_existing) io.reject("appendToExisting and dropExisting cannot both be true");
   if (task.append && task.tuning.partitions.kind != PartitionsSpec::Kind::Dynamic) {
     io["appendToExisting"].reject("an append needs dynamic partitions, and cannot have forceGuaranteedRollup");

@@ -124,6 +124,7 @@ DimensionsSpec read_dimensions(const JsonReader& json) {
   spec.include_all = json["includeAllDimensions"].bool_or(false);
   if (json["useSchemaDiscovery"].bool_or(false)) {
     spec.discovery = DimensionsSpec::Discovery::Automatic;
+    spec.include_all = true;
   } else if (spec.include_all || spec.listed.empty()) {
     spec.discovery = DimensionsSpec::Discovery::Strings;
   }
