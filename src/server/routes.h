@@ -15,6 +15,8 @@ struct Services {
       : workspace(workspace), tasks(workspace, std::move(options), task_slots, metrics) {}
 
   Workspace& workspace;
+  /// "http" or "https".
+  std::string scheme;
   Metrics metrics;
   TaskQueue tasks;
   RunningJobs queries;

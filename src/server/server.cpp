@@ -10,6 +10,7 @@ namespace ovate {
 struct Server::State {
   State(Workspace& workspace, ServerOptions given)
       : options(std::move(given)), services(workspace, options.tasks, options.task_slots) {
+    services.scheme = options.listen.tls_certificate.empty() ? "http" : "https";
     for (const auto add_routes :
          {add_overlord_routes, add_coordinator_routes, add_broker_routes, add_status_routes, add_console_routes}) {
       add_routes(router, services);
@@ -68,6 +69,7 @@ Server::Server(Workspace& workspace, ServerOptions options) {
 
 Server::~Server() {
   state_->services.tasks.close();
+  state_->services.tasks.cancel_all();
   state_->services.queries.close();
   state_->services.queries.cancel_all();
   state_.reset();
@@ -77,8 +79,8 @@ Server::~Server() {
 std::string Server::url() const {
   const ListenOptions& listen = state_->options.listen;
   const bool is_ipv6 = listen.address.find(':') != std::string::npos;
-  return text("{}://{}:{}", listen.tls_certificate.empty() ? "http" : "https",
-              is_ipv6 ? "[" + listen.address + "]" : listen.address, state_->listener->port());
+  return text("{}://{}:{}", state_->services.scheme, is_ipv6 ? "[" + listen.address + "]" : listen.address,
+              state_->listener->port());
 }
 
 void Server::tidy_up() {

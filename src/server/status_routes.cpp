@@ -56,6 +56,9 @@ void add_status_routes(Router& router, Services& services) {
   router.add("GET", "/druid/broker/v1/loadstatus", always(Value::object({{"inventoryInitialized", true}})));
   router.add("GET", "/druid/broker/v1/readiness", always(true));
   for (const std::string role : {"/druid/coordinator/v1", "/druid/indexer/v1"}) {
+    router.add("GET", role + "/leader", [&](const Request& request, const Names&) {
+      return Response::text(text("{}://{}", services.scheme, request.header("Host").value_or("")));
+    });
     router.add("GET", role + "/isLeader", always(Value::object({{"leader", true}})));
   }
   router.add("GET", "/metrics", [&](const Request&, const Names&) {

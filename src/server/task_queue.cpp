@@ -114,10 +114,10 @@ TaskQueue::TaskQueue(Workspace& workspace, TaskOptions options, std::size_t slot
 }
 
 TaskQueue::~TaskQueue() {
+  cancel_all();
   {
     const std::scoped_lock lock(state_->mutex);
     state_->is_ending = true;
-    for (const LiveTaskPtr& live : state_->tasks) live->job.cancel("the server was stopped before the task ended");
   }
   state_->changed.notify_all();
   for (std::thread& worker : state_->workers) worker.join();
@@ -154,6 +154,11 @@ bool TaskQueue::cancel(const std::string& id) {
   live->job.cancel("Shutdown request from user");
   if (!live->has_started.exchange(true)) state_->run(live);
   return true;
+}
+
+void TaskQueue::cancel_all() {
+  const std::scoped_lock lock(state_->mutex);
+  for (const LiveTaskPtr& live : state_->tasks) live->job.cancel("the server was stopped before the task ended");
 }
 
 void TaskQueue::close() {

@@ -39,6 +39,7 @@ class TaskQueue {
   std::vector<std::shared_ptr<const LiveTask>> live() const;
   /// Whether the task was live. One that is waiting ends before this returns.
   bool cancel(const std::string& id);
+  void cancel_all();
   /// Takes no more tasks.
   void close();
 

@@ -21,8 +21,8 @@ class DigitWord {
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < 8; ++i) {
       expected |= static_cast<std::uint64_t>(shape[i]) << (8 * i);
-      // Adding this sets a byte's top bit if a digit is above 9, or a separator differs. '?' may be any ASCII.
-      headroom |= std::uint64_t{shape[i] == '0' ? 0x76U : (shape[i] == '?' ? 0U : 0x7FU)} << (8 * i);
+      // Adding this sets a byte's top bit if a digit is above 9, or a separator differs.
+      headroom |= std::uint64_t{shape[i] == '0' ? 0x76U : 0x7FU} << (8 * i);
     }
     std::memcpy(&digits_, text, 8);
     digits_ ^= expected;
@@ -44,27 +44,29 @@ bool is_separator(char letter, IsoDialect dialect) {
   return letter == 'T' || letter == 't' || (letter == ' ' && dialect == IsoDialect::AllowSpace);
 }
 
-/// The shape that nearly all rows have: 2024-01-02T03:04:05, perhaps with milliseconds, perhaps with Z.
+/// The shapes that nearly all rows have: 2024-01-02, or 2024-01-02T03:04:05, perhaps with milliseconds and with Z.
 [[gnu::always_inline]] inline std::optional<Instant> parse_common_shape(std::string_view text, IsoDialect dialect) {
-  if (text.ends_with('Z')) text.remove_suffix(1);
-  if (text.size() != 19 && text.size() != 23) return std::nullopt;
-  const DigitWord date(text.data(), "0000-00-");
-  const DigitWord middle(text.data() + 8, "00?00:00");
-  const DigitWord clock(text.data() + 11, "00:00:00");
-  if (!date.fits() || !middle.fits() || !clock.fits() || !is_separator(text[10], dialect)) return std::nullopt;
-  int millis = 0;
-  if (text.size() == 23) {
-    const DigitWord fraction(text.data() + 15, "0:00.000");
-    if (!fraction.fits()) return std::nullopt;
-    millis = fraction.pair(5) * 10 + (text[22] - '0');
-  }
-  const int year = date.pair(0) * 100 + date.pair(2);
-  const int month = date.pair(5);
-  const int day = middle.pair(0);
+  if (text.size() > 19 && text.back() == 'Z') text.remove_suffix(1);
+  if (text.size() != 10 && text.size() != 19 && text.size() != 23) return std::nullopt;
+  const DigitWord head(text.data(), "0000-00-");
+  const DigitWord date(text.data() + 2, "00-00-00");
+  if (!head.fits() || !date.fits()) return std::nullopt;
+  const int year = head.pair(0) * 100 + head.pair(2);
+  const int month = date.pair(3);
+  const int day = date.pair(6);
   if (month < 1 || month > 12 || day < 1 || (day > 28 && day > days_in_month(year, month))) return std::nullopt;
+  const Instant midnight = days_since_epoch(year, month, day) * kMillisPerDay;
+  if (text.size() == 10) return midnight;
+
+  const DigitWord clock(text.data() + 11, "00:00:00");
+  if (!clock.fits() || !is_separator(text[10], dialect)) return std::nullopt;
   if (clock.pair(0) > 23 || clock.pair(3) > 59 || clock.pair(6) > 59) return std::nullopt;
-  const int seconds = clock.pair(0) * 3600 + clock.pair(3) * 60 + clock.pair(6);
-  return days_since_epoch(year, month, day) * kMillisPerDay + seconds * kMillisPerSecond + millis;
+  const Instant time = midnight + (clock.pair(0) * 3600 + clock.pair(3) * 60 + clock.pair(6)) * kMillisPerSecond;
+  if (text.size() == 19) return time;
+
+  const DigitWord fraction(text.data() + 15, "0:00.000");
+  const int millis = fraction.pair(5) * 10 + (text[22] - '0');
+  return fraction.fits() ? std::optional(time + millis) : std::nullopt;
 }
 
 std::optional<int> scan_between(TimeScanner& scanner, std::size_t digits, int least, int most) {

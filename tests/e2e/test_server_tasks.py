@@ -1,5 +1,6 @@
 """The Overlord and the Coordinator of `ovate serve`, and what its operator sees."""
 
+import json
 import signal
 
 import pytest
@@ -156,3 +157,21 @@ def test_metrics_and_logs(server):
     assert {"task submitted", "task succeeded"} <= {
         line["message"] for line in server.log() if line.get("task") == task
     }
+
+
+def test_a_hadoop_task_and_its_native_form_store_the_same_rows(server, ovate):
+    (ovate.folder / "table").mkdir()
+    (ovate.folder / "table/000000_0").write_text("2024-01-02 10:00:00\tFR\t5\n2024-01-02 11:00:00\tFR\t7\n")
+    (ovate.folder / "table/_SUCCESS").touch()
+    columns = {"columns": ["ts", "country", "amount"], "timestampSpec": {"column": "ts"}}
+    schema = {
+        "dataSource": "sales",
+        "parser": {"parseSpec": {"format": "tsv", "dimensionsSpec": {"dimensions": ["country"]}} | columns},
+        "metricsSpec": [{"type": "longSum", "name": "amount", "fieldName": "amount"}],
+        "granularitySpec": {"queryGranularity": "DAY", "intervals": ["2024-01-02/2024-01-03"]},
+    }
+    io = {"type": "hadoop", "inputSpec": {"type": "static", "paths": str(ovate.folder / "table")}}
+    spec = {"type": "index_hadoop", "spec": {"dataSchema": schema, "ioConfig": io}}
+    native = json.loads(ovate.run(spec, "--print-spec", "--datasource", "native").stdout)
+    assert [server.status(server.run(task))["type"] for task in (spec, native)] == ["index_hadoop", "index_parallel"]
+    assert server.rows("sales") == server.rows("native") == [{"__time": 1704153600000, "country": "FR", "amount": 12}]

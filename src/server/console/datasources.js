@@ -43,7 +43,7 @@ export async function datasourcePage(name) {
     segments: count(visible.length),
     size: size(visible),
     versions: count(new Set(segments.map((segment) => segment.version)).size),
-    "freed by a kill task": size(hidden.filter((segment) => !segment.used)),
+    "unused, until killed": size(hidden.filter((segment) => !segment.used)),
   };
   return [
     heading(name, link(path`query/${name}`, "Query")),

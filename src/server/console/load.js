@@ -7,13 +7,13 @@ const spec = editor("Task spec", {
     dataSchema: {
       dataSource: "visits",
       timestampSpec: { column: "time", format: "iso" },
-      dimensionsSpec: { useSchemaDiscovery: true },
+      dimensionsSpec: { dimensions: ["page", { type: "long", name: "seconds" }] },
       granularitySpec: { segmentGranularity: "day", rollup: false },
     },
     ioConfig: {
       type: "index_parallel",
       inputSource: { type: "inline", data: "time,page,seconds\n2024-05-01T09:30Z,home,12\n2024-05-02T14:00Z,docs,340" },
-      inputFormat: { type: "csv", findColumnsFromHeader: true, tryParseNumbers: true },
+      inputFormat: { type: "csv", findColumnsFromHeader: true },
     },
   },
 });

@@ -45,7 +45,7 @@ export function dataTable(rows) {
   const names = [...new Set(rows.flatMap(Object.keys))];
   const show = (name, value) => {
     if (value === null || value === undefined) return element("span.null", {}, "null");
-    if (name === "__time" && typeof value === "number") return time(value);
+    if (name === "__time") return time(value);
     return typeof value === "string" ? value : JSON.stringify(value);
   };
   const isNumeric = (name) => name !== "__time" && rows.some((row) => typeof row[name] === "number");

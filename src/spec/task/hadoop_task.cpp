@@ -94,7 +94,17 @@ void add_dated_paths(const JsonReader& input, const JsonReader& intervals, Value
   for (const std::string& folder : folders) paths.push_back(folder);
 }
 
+/// The parser says how the files are read, so the class matters only if it reads another kind of file.
+void check_input_format_class(const JsonReader& json) {
+  const std::string name = json.string_or("TextInputFormat");
+  for (const char* kind : {"Text", "CombineText", "DruidParquet", "DruidParquetAvro", "Orc", "AvroValue"}) {
+    if (("." + name).ends_with(text(".{}InputFormat", kind))) return;
+  }
+  json.expected("an input format of text, Parquet, ORC or Avro files");
+}
+
 void add_paths(const JsonReader& input, const JsonReader& intervals, Value& paths) {
+  check_input_format_class(input["inputFormat"]);
   const std::string type = input["type"].as_string();
   if (type == "static") {
     paths.push_back(input["paths"].as_string());

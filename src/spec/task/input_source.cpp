@@ -138,6 +138,7 @@ class FileSourceReader {
 
   /// The message leaves the URI out, since it may hold a secret.
   static std::vector<std::string> uris(const JsonReader& json, std::initializer_list<std::string_view> schemes) {
+    if (json.value().is_string()) json.reject("expected an array, found a string");
     for (const JsonReader& item : json.items()) {
       const std::string scheme = Uri::parse(item.as_string()).scheme;
       if (std::ranges::none_of(schemes, [&](std::string_view known) { return equal_ignoring_case(known, scheme); })) {

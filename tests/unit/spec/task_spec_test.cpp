@@ -147,15 +147,17 @@ TEST(HadoopTask, CombinesTheMetricsOfStoredRows) {
 
 TEST(HadoopTask, RefusesWithThePathsAsWritten) {
   expect_refusals(
-      kHadoop, {
-                   {"spec.dataSchema.parser.parseSpec.timestampSpec.missingValue", R"("soon")",
-                    "parseSpec.timestampSpec.missingValue"},
-                   {"spec.dataSchema.parser.parseSpec.format", R"("javascript")", "parseSpec.format: expected one of"},
-                   {"spec.dataSchema.parser.encoding", R"("ISO-8859-1")", "parser.encoding"},
-                   {"spec.tuningConfig.useExplicitVersion", "true", "useExplicitVersion: ovate does not support"},
-                   {"spec.ioConfig.inputSpec", R"({"type": "multi", "children": [{"type": "dataSource"}]})",
-                    "children[0]: ovate does not mix"},
-               });
+      kHadoop,
+      {
+          {"spec.dataSchema.parser.parseSpec.timestampSpec.missingValue", R"("soon")",
+           "parseSpec.timestampSpec.missingValue"},
+          {"spec.dataSchema.parser.parseSpec.format", R"("javascript")", "parseSpec.format: expected one of"},
+          {"spec.dataSchema.parser.encoding", R"("ISO-8859-1")", "parser.encoding"},
+          {"spec.ioConfig.inputSpec.inputFormat", R"("a.SequenceFileInputFormat")", "inputSpec.inputFormat: expected"},
+          {"spec.tuningConfig.useExplicitVersion", "true", "useExplicitVersion: ovate does not support"},
+          {"spec.ioConfig.inputSpec", R"({"type": "multi", "children": [{"type": "dataSource"}]})",
+           "children[0]: ovate does not mix"},
+      });
 }
 
 TEST(CompactAndKill, RefuseWhatContradictsItself) {

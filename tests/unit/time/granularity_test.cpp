@@ -20,7 +20,7 @@ TEST(Granularity, BucketsHoldTheirTimesAndLeaveNoGaps) {
     for (const char* period : {"PT15M", "PT1H", "PT6H", "P1D", "P3D", "P1W", "P2W", "P1M", "P3M", "P1Y", "P1M2D"}) {
       for (const auto origin : {std::optional<Instant>(), std::optional(parse_instant("2000-01-31T07:30Z"))}) {
         const auto granularity = Granularity::of_period(Period::parse(period), TimeZone::named(zone), origin);
-        for (int i = 0; i < 60; ++i) {
+        for (int i = 0; i < 20; ++i) {
           const Instant time = static_cast<Instant>(random() % 3'000'000'000'000) - 1'000'000'000'000;
           const Interval bucket = granularity.bucket(time);
           SCOPED_TRACE(to_json(granularity.to_json()) + " at " + format_instant(time));

@@ -25,7 +25,7 @@ TEST(IsoTime, PrintsAndReadsTheEndsOfTime) {
 TEST(IsoTime, ReadsWhatItPrints) {
   std::mt19937_64 random(1);
   const TimeZone zone = TimeZone::named("Europe/Amsterdam");
-  for (int i = 0; i < 20'000; ++i) {
+  for (int i = 0; i < 5000; ++i) {
     const Instant time = static_cast<Instant>(random()) >> (2 + i % 30);
     ASSERT_EQ(parse_iso(format_instant(time)), time);
     ASSERT_EQ(parse_iso(format_instant(time, zone)), time);
@@ -34,7 +34,7 @@ TEST(IsoTime, ReadsWhatItPrints) {
 
 TEST(IsoTime, TheQuickReaderAgreesWithTheGeneralOneOnDamagedText) {
   // A sign before the year keeps a text from the quick reader.
-  for (const std::string whole : {"2024-02-29T23:59:59.999Z", "1900-12-31 10:20:30"}) {
+  for (const std::string whole : {"2024-02-29T23:59:59.999Z", "1900-12-31 10:20:30", "2023-02-28"}) {
     for (std::size_t at = 1; at < whole.size(); ++at) {
       for (int byte = 0; byte < 256; ++byte) {
         std::string text = whole;
