@@ -2,6 +2,7 @@
 
 #include <fast_float/fast_float.h>
 
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -20,21 +21,50 @@ struct Reading {
   Outcome outcome = Outcome::Number;
 };
 
-/// Reads up to eight digits with an optional minus sign, without a branch on their count. Looks at nine bytes.
+/// Eight bytes, with each digit turned into its value.
+std::uint64_t load_digits(const char* bytes) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word ^ 0x3030303030303030;
+}
+
+std::size_t count_leading_digits(std::uint64_t word) {
+  return static_cast<std::size_t>(std::countr_zero(((word + 0x7676767676767676) | word) & 0x8080808080808080)) / 8;
+}
+
+/// The first one to eight digits as a number, without a branch on their count.
+std::int64_t value_of_digits(std::uint64_t word, std::size_t count) {
+  word = ((word << (64 - 8 * count)) * 2561 >> 8) & 0x00FF00FF00FF00FF;
+  word = (word * 6553601 >> 16) & 0x0000FFFF0000FFFF;
+  return static_cast<std::int64_t>(word * 42949672960001 >> 32);
+}
+
+/// Reads an optional minus sign, up to eight digits and, unless into a long, up to eight decimals. Needs padding.
 template <class T>
-[[gnu::always_inline]] inline bool read_short_integer(std::string_view padded, T& number) {
+[[gnu::always_inline]] inline bool read_short_number(std::string_view padded, T& number) {
   if (padded.empty()) return false;
   const bool negative = padded[0] == '-';
-  const std::size_t digits = padded.size() - negative;
-  if (digits - 1 >= 8) return false;
-  std::uint64_t word = 0;
-  std::memcpy(&word, padded.data() + negative, 8);
-  word = (word ^ 0x3030303030303030) << (64 - 8 * digits);
-  if ((((word + 0x7676767676767676) | word) & 0x8080808080808080) != 0) return false;
-  word = (word * 2561 >> 8) & 0x00FF00FF00FF00FF;
-  word = (word * 6553601 >> 16) & 0x0000FFFF0000FFFF;
-  number = static_cast<T>(static_cast<std::int64_t>(word * 42949672960001 >> 32)) * static_cast<T>(1 - 2 * negative);
-  return true;
+  const char* digits = padded.data() + negative;
+  const std::size_t size = padded.size() - negative;
+  const auto sign = static_cast<T>(1 - 2 * negative);
+  const std::uint64_t word = load_digits(digits);
+  const std::size_t whole = count_leading_digits(word);
+  if (size - 1 < whole) {
+    number = static_cast<T>(value_of_digits(word, size)) * sign;
+    return true;
+  }
+  if constexpr (std::is_floating_point_v<T>) {
+    static constexpr std::int64_t kUnits[] = {1, 10, 100, 1000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
+    const std::size_t decimals = size - whole - 1;
+    if (whole == 0 || size == 0 || digits[whole] != '.') return false;
+    const std::uint64_t fraction = load_digits(digits + whole + 1);
+    if (decimals - 1 >= count_leading_digits(fraction)) return false;
+    const std::int64_t scaled = value_of_digits(word, whole) * kUnits[decimals] + value_of_digits(fraction, decimals);
+    // Where both operands are exact, their quotient is correctly rounded.
+    number = static_cast<T>(scaled) / static_cast<T>(kUnits[decimals]) * sign;
+    return scaled >> std::numeric_limits<T>::digits == 0;
+  }
+  return false;
 }
 
 /// The whole text as a finite number in the plainest syntax.
@@ -147,7 +177,7 @@ class Converter {
     T* numbers = result_.values.data();
     const bool padded = table.padded;
     for (std::size_t row = 0, rows = rows_; row < rows; ++row) {
-      if (!padded || !read_short_integer(entries[ids[row]], numbers[row])) store(row, read_entry(table, ids[row]));
+      if (!padded || !read_short_number(entries[ids[row]], numbers[row])) store(row, read_entry(table, ids[row]));
     }
   }
 

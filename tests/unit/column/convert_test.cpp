@@ -57,5 +57,27 @@ TEST(Convert, QuickIntegersAgreeWithThePlainParser) {
   }
 }
 
+template <class T>
+void expect_decimals_as_the_c_library(T (*parse)(const char*, char**)) {
+  std::mt19937 random(2);
+  std::vector<Value> texts;
+  for (int i = 0; i < 20'000; ++i) {
+    std::string digits(1 + random() % 18, 0);
+    for (char& c : digits) c = static_cast<char>('0' + random() % 10);
+    texts.emplace_back((i % 2 == 0 ? "-" : "") + digits.insert(random() % (digits.size() + 1), i % 5 == 0 ? "" : "."));
+  }
+  ConversionReport report;
+  const ColumnPtr numbers = to_numbers<T>(share(column_of(texts)), "n", NumberUse::Dimension, report);
+  for (std::size_t row = 0; row < texts.size(); ++row) {
+    const std::string& digits = texts[row].as_string();
+    ASSERT_EQ(to_json(value_at(*numbers, row)), to_json(parse(digits.c_str(), nullptr))) << digits;
+  }
+}
+
+TEST(Convert, QuickDecimalsAreCorrectlyRounded) {
+  expect_decimals_as_the_c_library(std::strtod);
+  expect_decimals_as_the_c_library(std::strtof);
+}
+
 }  // namespace
 }  // namespace ovate
