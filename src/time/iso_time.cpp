@@ -44,10 +44,26 @@ bool is_separator(char letter, IsoDialect dialect) {
   return letter == 'T' || letter == 't' || (letter == ' ' && dialect == IsoDialect::AllowSpace);
 }
 
-/// The shapes that nearly all rows have: 2024-01-02, or 2024-01-02T03:04:05, perhaps with milliseconds and with Z.
+/// What follows the seconds, in milliseconds to add: a fraction, an offset, both or neither.
+[[gnu::always_inline]] inline std::optional<std::int64_t> parse_after_seconds(std::string_view text) {
+  constexpr std::size_t kWithMillis = 23;
+  TimeScanner scanner(text.substr(19));
+  std::int64_t millis = 0;
+  if (text.size() >= kWithMillis && text[19] == '.') {
+    const DigitWord fraction(text.data() + 15, "0:00.000");
+    if (!fraction.fits()) return std::nullopt;
+    millis = fraction.pair(5) * 10 + (text[22] - '0');
+    scanner.skip(4);
+    scanner.skip(scanner.digits_ahead(6));
+  }
+  if (scanner.at_end() || scanner.rest() == "Z") return millis;
+  const auto offset = scanner.offset();
+  return offset && scanner.at_end() ? std::optional(millis - *offset) : std::nullopt;
+}
+
+/// The shapes that nearly all rows have: 2024-01-02, and those that start as 2024-01-02T03:04:05 does.
 [[gnu::always_inline]] inline std::optional<Instant> parse_common_shape(std::string_view text, IsoDialect dialect) {
-  if (text.size() > 19 && text.back() == 'Z') text.remove_suffix(1);
-  if (text.size() != 10 && text.size() != 19 && text.size() != 23) return std::nullopt;
+  if (text.size() != 10 && text.size() < 19) return std::nullopt;
   const DigitWord head(text.data(), "0000-00-");
   const DigitWord date(text.data() + 2, "00-00-00");
   if (!head.fits() || !date.fits()) return std::nullopt;
@@ -61,12 +77,9 @@ bool is_separator(char letter, IsoDialect dialect) {
   const DigitWord clock(text.data() + 11, "00:00:00");
   if (!clock.fits() || !is_separator(text[10], dialect)) return std::nullopt;
   if (clock.pair(0) > 23 || clock.pair(3) > 59 || clock.pair(6) > 59) return std::nullopt;
-  const Instant time = midnight + (clock.pair(0) * 3600 + clock.pair(3) * 60 + clock.pair(6)) * kMillisPerSecond;
-  if (text.size() == 19) return time;
-
-  const DigitWord fraction(text.data() + 15, "0:00.000");
-  const int millis = fraction.pair(5) * 10 + (text[22] - '0');
-  return fraction.fits() ? std::optional(time + millis) : std::nullopt;
+  const int seconds = clock.pair(0) * 3600 + clock.pair(3) * 60 + clock.pair(6);
+  const auto rest = parse_after_seconds(text);
+  return rest ? std::optional(midnight + seconds * kMillisPerSecond + *rest) : std::nullopt;
 }
 
 std::optional<int> scan_between(TimeScanner& scanner, std::size_t digits, int least, int most) {

@@ -90,7 +90,7 @@ def test_names_and_values_stay_text(page, server):
     page.get_by_role("link", name=f"#{MARKUP}").click()
     expect(page.locator("section", has_text="First rejected rows").locator("code")).to_have_text(json.dumps(rows[1]))
     page.get_by_role("link", name=MARKUP).click()
-    expect(page.get_by_role("cell", name=MARKUP)).to_be_visible()
+    expect(page.get_by_role("cell", name=MARKUP, exact=True)).to_be_visible()
     page.locator("main").get_by_role("link", name="Query").click()
     page.get_by_role("button", name="Run").click()
     expect(page.locator("td")).to_have_text(["2024-01-01", MARKUP, str(2**63 - 1)])

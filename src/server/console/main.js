@@ -29,10 +29,10 @@ async function show() {
   const render = async () => (name ? single : list)(name && decodeURIComponent(name), () => (refreshes = true));
   const content = await render().catch((error) => [problem(error.message)]);
   if (turn !== latest) return;
-  // A page that has not changed stays, with its selection and its focus.
+  // A page that has not changed stays, with its selection and its focus. So does one that is being clicked.
   const nodes = content.filter(Boolean);
   const isSame = nodes.length === main.children.length && nodes.every((node, i) => node.isEqualNode(main.children[i]));
-  if (!isSame) main.replaceChildren(...nodes);
+  if (!isSame && !(refreshes && main.matches(":active"))) main.replaceChildren(...nodes);
   if (refreshes) setTimeout(() => turn === latest && show(), REFRESH_MILLIS);
 }
 

@@ -34,7 +34,8 @@ TEST(IsoTime, ReadsWhatItPrints) {
 
 TEST(IsoTime, TheQuickReaderAgreesWithTheGeneralOneOnDamagedText) {
   // A sign before the year keeps a text from the quick reader.
-  for (const std::string whole : {"2024-02-29T23:59:59.999Z", "1900-12-31 10:20:30", "2023-02-28"}) {
+  for (const std::string whole :
+       {"2024-02-29T23:59:59.999Z", "1900-12-31 10:20:30", "2023-02-28", "2024-03-07 10:20:30.123456+05:30"}) {
     for (std::size_t at = 1; at < whole.size(); ++at) {
       for (int byte = 0; byte < 256; ++byte) {
         std::string text = whole;
