@@ -16,6 +16,9 @@ LoadPlan make_plan(const Invocation& invocation) {
   TerminalJob job(invocation.workspace_options().resources);
   LoadPlan plan = plan_load(invocation.strings("FILE"), options, job);
   job.hide_progress();
+  if (options.replace && invocation.has("--staging")) {
+    plan.choices.push_back({"staged", "so all other stored data is replaced too, whatever its times"});
+  }
   for (const auto& [subject, outcome] : plan.choices) job.log(text("{:10}{}", subject, outcome));
   return plan;
 }

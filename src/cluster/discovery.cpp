@@ -8,21 +8,25 @@ namespace {
 
 struct ServiceFacts {
   const char* name;
-  /// Needs no rights, and only this service answers it, itself or through a Router.
-  const char* probe;
+  /// Only this service answers these, itself or through a Router.
+  std::vector<const char*> probes;
   const char* advice;
 };
 
 ServiceFacts facts_of(Service service) {
   switch (service) {
     case Service::Overlord:
-      return {"Overlord", "/druid/indexer/v1/leader", "give --cluster the URL of the Overlord or the Router"};
+      return {"Overlord",
+              {"/druid/indexer/v1/leader", "/druid/indexer/v1/isLeader"},
+              "give --cluster the URL of the Overlord or the Router"};
     case Service::Coordinator:
-      return {"Coordinator", "/druid/coordinator/v1/leader", "give --broker, or give --cluster the Router's URL"};
+      return {"Coordinator",
+              {"/druid/coordinator/v1/leader", "/druid/coordinator/v1/isLeader"},
+              "give --broker, or give --cluster the Router's URL"};
     case Service::Broker:
       break;
   }
-  return {"Broker", "/druid/v2/datasources", "give its URL with --broker"};
+  return {"Broker", {"/druid/v2/datasources"}, "give its URL with --broker"};
 }
 
 /// Null where the server does not offer this, or not to this user.
@@ -52,7 +56,9 @@ std::optional<std::string> first_address(const DruidClient& druid, const JsonRea
 std::string discover(Service service, DruidClient& druid, const std::string& broker, const Job& job) {
   if (service == Service::Broker && !broker.empty()) return broker;
   const ServiceFacts facts = facts_of(service);
-  if (!ask(druid, druid.url(), {facts.probe}, job).is_null()) return druid.url();
+  for (const char* probe : facts.probes) {
+    if (!ask(druid, druid.url(), {probe}, job).is_null()) return druid.url();
+  }
 
   const std::string role = lower_ascii(facts.name);
   const Value cluster = ask(druid, druid.url(), {"/druid/coordinator/v1/cluster"}, job);

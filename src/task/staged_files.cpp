@@ -53,14 +53,11 @@ std::size_t StagedFiles::count() const {
   return uris_.size();
 }
 
-void StagedFiles::add(std::string_view content, const Job& job) {
+std::unique_ptr<WritableFile> StagedFiles::create(const Job& job) {
   std::unique_lock lock(mutex_);
   const std::string uri = uris_.emplace_back(text("{}/part-{:05}.parquet", folder_, uris_.size()));
   lock.unlock();
-  const std::unique_ptr<WritableFile> file = store_->create(uri, job);
-  file->write(content);
-  file->commit();
-  bytes_ += content.size();
+  return store_->create(uri, job);
 }
 
 Value StagedFiles::input_source() const {

@@ -18,9 +18,8 @@ class StagedFiles {
 
   const std::string& folder() const { return folder_; }
   std::size_t count() const;
-  std::uint64_t bytes() const { return bytes_; }
 
-  void add(std::string_view content, const Job& job);
+  std::unique_ptr<WritableFile> create(const Job& job);
   /// Druid's inputSource for exactly these files. It holds the area's keys.
   Value input_source() const;
   /// Druid may quote a task in its messages.
@@ -28,13 +27,15 @@ class StagedFiles {
   /// Even if the job is cancelled. A failure is a warning.
   void remove(const Job& job) const;
 
+  /// Whoever writes a file counts its bytes here.
+  std::atomic<std::uint64_t> bytes{0};
+
  private:
   StagingArea area_;
   std::string folder_;
   std::shared_ptr<const FileSystem> store_;
   mutable std::mutex mutex_;
   std::vector<std::string> uris_;
-  std::atomic<std::uint64_t> bytes_{0};
 };
 
 }  // namespace ovate

@@ -125,7 +125,7 @@ class StagedRun {
                                     {"dropExisting", !task_.append}});
     // Left to itself, Druid gives the first gigabyte to one subtask.
     constexpr std::uint64_t kMaxSplitBytes = 1 << 30;
-    const std::uint64_t split_bytes = std::min(files_.bytes() / load_.max_concurrent_subtasks + 1, kMaxSplitBytes);
+    const std::uint64_t split_bytes = std::min(files_.bytes / load_.max_concurrent_subtasks + 1, kMaxSplitBytes);
     const Value tuning = Value::object(
         {{"type", "index_parallel"},
          {"partitionsSpec", Value::object({{"type", "dynamic"}, {"maxRowsPerSegment", load_.max_rows_per_segment}})},

@@ -1,52 +1,44 @@
 #include "task/staged_rows.h"
 
-#include <arrow/io/memory.h>
-#include <arrow/record_batch.h>
-#include <arrow/util/byte_size.h>
-#include <parquet/arrow/writer.h>
-
 #include "base/json.h"
 #include "base/parallel.h"
 #include "base/strings.h"
-#include "bridge/arrow_status.h"
-#include "bridge/to_arrow.h"
+#include "export/row_output.h"
 #include "ingest/ingest.h"
 #include "ingest/row_selector.h"
 
 namespace ovate {
 namespace {
 
-// Before encoding. A file is put together in memory.
-constexpr std::int64_t kFirstFileBytes = 256 << 10;
-constexpr std::size_t kMostDoublings = 8;
+constexpr std::size_t kFirstFileCells = 32 << 10;
+constexpr std::size_t kMostDoublings = 10;
 
-class ParquetBuffer {
+class ParquetFile {
  public:
-  explicit ParquetBuffer(std::span<const OutputField> columns)
-      : columns_(columns), bytes_(unwrap(arrow::io::BufferOutputStream::Create())) {
-    const auto properties = parquet::WriterProperties::Builder().compression(arrow::Compression::SNAPPY)->build();
-    writer_ = unwrap(
-        parquet::arrow::FileWriter::Open(*to_arrow_schema(columns), arrow::default_memory_pool(), bytes_, properties));
+  ParquetFile(std::span<const OutputField> columns, StagedFiles& files, const Job& job) : file_(files.create(job)) {
+    const auto write = [this, &files](std::string_view bytes) {
+      file_->write(bytes);
+      files.bytes += bytes.size();
+    };
+    output_ = parquet_output({columns.begin(), columns.end()}, write, 1);
   }
 
-  std::int64_t unencoded_bytes() const { return unencoded_bytes_; }
+  std::size_t rows() const { return rows_; }
 
   void append(const Batch& batch) {
-    const std::shared_ptr<arrow::RecordBatch> rows = to_record_batch(batch, columns_);
-    unencoded_bytes_ += arrow::util::TotalBufferSize(*rows);
-    check(writer_->WriteRecordBatch(*rows));
+    output_->prepare(batch)();
+    rows_ += batch.rows;
   }
 
-  void upload(StagedFiles& files, const Job& job) {
-    check(writer_->Close());
-    files.add(std::string_view(*unwrap(bytes_->Finish())), job);
+  void finish() {
+    output_->finish();
+    file_->commit();
   }
 
  private:
-  std::span<const OutputField> columns_;
-  std::shared_ptr<arrow::io::BufferOutputStream> bytes_;
-  std::unique_ptr<parquet::arrow::FileWriter> writer_;
-  std::int64_t unencoded_bytes_ = 0;
+  std::unique_ptr<WritableFile> file_;
+  std::unique_ptr<RowOutput> output_;
+  std::size_t rows_ = 0;
 };
 
 /// One thread's share of the work.
@@ -77,7 +69,7 @@ class Stager {
   }
 
   StagedRows finish() && {
-    if (file_) file_->upload(files_, job_);
+    if (file_) file_->finish();
     return std::move(rows_);
   }
 
@@ -89,10 +81,11 @@ class Stager {
     }
     rows_.count += std::ssize(selected.times);
     job_.progress.rows += selected.times.size();
-    if (!file_) file_ = std::make_unique<ParquetBuffer>(columns_);
+    if (!file_) file_ = std::make_unique<ParquetFile>(columns_, files_, job_);
     file_->append(selected.fields);
-    if (file_->unencoded_bytes() >= kFirstFileBytes << std::min(files_.count() / subtasks_, kMostDoublings)) {
-      std::exchange(file_, nullptr)->upload(files_, job_);
+    if (file_->rows() * columns_.size() >= kFirstFileCells
+                                               << std::min((files_.count() - 1) / subtasks_, kMostDoublings)) {
+      std::exchange(file_, nullptr)->finish();
     }
   }
 
@@ -102,7 +95,7 @@ class Stager {
   std::size_t subtasks_;
   StagedFiles& files_;
   Job& job_;
-  std::unique_ptr<ParquetBuffer> file_;
+  std::unique_ptr<ParquetFile> file_;
   StagedRows rows_;
 };
 
@@ -123,7 +116,7 @@ StagedRows stage_rows(Input& input, const DataSchema& schema, std::span<const Ou
       throw;
     }
   });
-  if (files.count() == 0) ParquetBuffer(columns).upload(files, job);
+  if (files.count() == 0) ParquetFile(columns, files, job).finish();
   StagedRows all;
   for (StagedRows& share : shares) {
     all.count += share.count;
