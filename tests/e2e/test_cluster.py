@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.cluster_checks import await_pages, pages, rows, scan, spec, stored_segments, used_segments
+from tests.support.druid_api import ETERNITY
 
 HASHED = {"type": "hashed", "numShards": 3, "partitionDimensions": ["page"]}
 RANGE = {"type": "range", "targetRowsPerSegment": 10, "partitionDimensions": ["page", "n"]}
@@ -20,7 +21,6 @@ HISTORIES = {
         (rows("new"), {"drop": "2024-01-01/2024-01-10"}),
         (rows("late", (2,)), {"append": True}),
     ],
-    "day appended to a month": [(rows("a"), {"granularity": "month"}), (rows("b", (5,)), {"append": True})],
     "all": [(rows("a"), {"granularity": "all"}), (rows("b", (5,)), {"granularity": "all", "append": True})],
     "hashed": [(rows("a", count=30), {"partitions": HASHED}), (rows("b"), {"append": True})],
     "range": [(rows("a", count=30), {"partitions": RANGE})],
@@ -33,14 +33,20 @@ def publish(ovate, druid):
 
 
 @pytest.fixture(scope="module")
-def druids_own(druid):
+def druids_own(druid, tmp_path_factory):
     """Druid runs every history meanwhile, two at a time."""
 
     def run(datasource, history):
         for data, keywords in history:
-            druid.run(spec(datasource, data, **keywords))
+            # Druid makes range partitions only with subtasks, and those only for files.
+            (file := folder / f"{datasource}.json").write_text("\n".join(map(json.dumps, data)))
+            task = spec(datasource, {"type": "local", "files": [str(file)]}, **keywords)
+            if keywords.get("partitions") == RANGE:
+                task["spec"]["tuningConfig"] |= {"maxNumConcurrentSubTasks": 2, "taskStatusCheckPeriodMs": 100}
+            druid.run(task)
         return datasource
 
+    folder = tmp_path_factory.mktemp("inputs")
     prefix = f"own{uuid.uuid4().hex[:12]}"
     with ThreadPoolExecutor(2) as pool:
         yield {name: pool.submit(run, f"{prefix}_{n}", HISTORIES[name]) for n, name in enumerate(HISTORIES)}
@@ -64,6 +70,15 @@ def test_the_broker_answers_as_for_druids_own_load(name, publish, ovate, druid, 
 def test_the_rows_are_served_when_the_command_ends(publish, druid, datasource):
     publish(spec(datasource, rows("a", (1, 2, 5))))
     assert pages(scan(druid, datasource)) == pages(rows("a", (1, 2, 5)))
+
+
+def test_an_append_joins_a_wider_chunk_and_a_replace_may_cover_all_time(publish, druid, datasource):
+    publish(spec(datasource, rows("a"), granularity="month"), "--no-wait")
+    publish(spec(datasource, rows("b", (5,)), append=True))
+    assert pages(scan(druid, datasource)) == pages(rows("a") + rows("b"))
+    assert len({segment["interval"] for segment in used_segments(druid, datasource)}) == 1
+    publish(spec(datasource, rows("c", (9,)), drop=ETERNITY))
+    assert pages(scan(druid, datasource)) == pages(rows("c"))
 
 
 def test_druid_appends_after_ovate_and_ovate_compacts_both(publish, druid, datasource):
