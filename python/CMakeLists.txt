@@ -16,3 +16,6 @@ foreach(module IN LISTS modules)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/ovate/${module} ${package}/${module} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/_ovate_command.py ${CMAKE_CURRENT_BINARY_DIR}/_ovate_command.py SYMBOLIC)
+
+# A wheel has a C++ runtime of its own. Here the toolchain's must be loaded before DuckDB, say, loads the system's.
+file(CONFIGURE OUTPUT sitecustomize.py CONTENT "import ctypes\nctypes.CDLL('${CMAKE_PREFIX_PATH}/lib/libstdc++.so.6')\n")
