@@ -80,6 +80,8 @@ class StoredColumn final : public ColumnReader {
 
   void verify() const {
     at_place(place_, [&] { decoder_->verify(); });
+    RowSet nulls(decoder_->rows);
+    add_null_rows(nulls);
     for (std::size_t begin = 0; begin < decoder_->rows; begin += kAlignedRows)
       read(begin, std::min(decoder_->rows, begin + kAlignedRows));
   }

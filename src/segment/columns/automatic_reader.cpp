@@ -241,21 +241,45 @@ class NestedDecoder final : public ColumnDecoder {
   std::map<std::string_view, Field> fields_;
 };
 
-DecoderPtr open_scalar_numbers(const ColumnInput& input, Kind kind) {
-  const auto bitmaps = read_part<Indexed>(input, "__valueIndexes", input.smoosh);
-  require(bitmaps.size() > 0, "the index is empty");
-  DecoderPtr decoder =
-      open_numbers(input, kind, input.part(kind == Kind::Long ? "__longColumn" : "__doubleColumn"), bitmaps[0]);
-  decoder->cardinality = bitmaps.size();
-  return decoder;
-}
+/// Longs or doubles. Only Druid needs their dictionary and ids.
+class ScalarNumberDecoder final : public ColumnDecoder {
+ public:
+  ScalarNumberDecoder(const ColumnInput& input, Kind kind)
+      : bitmaps_(read_part<Indexed>(input, "__valueIndexes", input.smoosh)),
+        ids_(read_part<Ids>(input, "__encodedColumn", input.smoosh, bitmaps_.size())),
+        bitmap_kind_(input.bitmap()) {
+    const bool is_long = kind == Kind::Long;
+    cardinality =
+        1 +
+        read_part<NumberDictionary<std::uint64_t>>(input, is_long ? "__longDictionary" : "__doubleDictionary").size();
+    require(bitmaps_.size() == cardinality, "the index does not fit the dictionary");
+    numbers_ = open_numbers(input, kind, input.part(is_long ? "__longColumn" : "__doubleColumn"), bitmaps_[0]);
+    set_rows(input, ids_.size());
+  }
+
+  Column read(std::size_t begin, std::size_t end) const override { return numbers_->read(begin, end); }
+  void add_null_rows(RowSet& found) const override { numbers_->add_null_rows(found); }
+  void verify() const override {
+    verify_bitmaps(bitmaps_, *cardinality, bitmap_kind_, rows);
+    for (std::size_t begin = 0; begin < rows; begin += kAlignedRows)
+      ids_.read(begin, std::min(rows, begin + kAlignedRows));
+  }
+  std::string describe() const override { return numbers_->describe(); }
+
+ private:
+  Indexed bitmaps_;
+  Ids ids_;
+  BitmapKind bitmap_kind_;
+  DecoderPtr numbers_;
+};
 
 DecoderPtr open_by_type(const ColumnInput& input, const ColumnType& type) {
   ByteReader in = input.body;
   in.expect_version(0, "the nested column format");
   require(in.take(in.vbyte()) == input.name, "the column carries another name");
   if (type.is_array() || input.format["isVariantType"] == true) return std::make_unique<VariantDecoder>(input);
-  if (type.kind == Kind::Long || type.kind == Kind::Double) return open_scalar_numbers(input, type.kind);
+  if (type.kind == Kind::Long || type.kind == Kind::Double)
+    return std::make_unique<ScalarNumberDecoder>(input, type.kind);
   if (type.kind == Kind::String)
     return open_strings(input, input.part("__stringDictionary"), input.part("__encodedColumn"),
                         input.part("__valueIndexes"));

@@ -1,5 +1,7 @@
 #include "segment/columns/column_format.h"
 
+#include <limits>
+
 #include "base/json.h"
 
 namespace ovate::encoding {
@@ -43,6 +45,7 @@ void ColumnDecoder::add_null_rows(RowSet& found) const {
 
 void ColumnDecoder::set_rows(const ColumnInput& input, std::size_t stored_rows) {
   require(stored_rows == input.rows.value_or(stored_rows), "the number of rows differs from that of __time");
+  require(stored_rows <= std::numeric_limits<std::int32_t>::max(), "the number of rows is impossible");
   rows = stored_rows;
 }
 
@@ -65,7 +68,7 @@ void verify_bitmaps(const Indexed& bitmaps, std::size_t cardinality, BitmapKind 
   for (std::size_t id = 0; id < bitmaps.size(); ++id) read_bitmap(bitmaps[id], kind, all);
 }
 
-Column items_at(const Column& arrays, std::int32_t position) {
+Column items_at(const Column& arrays, std::int64_t position) {
   std::vector<Value> items(row_count(arrays));
   if (const auto* column = std::get_if<ValueColumn>(&arrays)) {
     for (std::size_t row = 0; row < items.size(); ++row) {

@@ -88,6 +88,6 @@ class NullRows {
 /// Decodes every bitmap of an index that must have `cardinality` of them.
 void verify_bitmaps(const Indexed& bitmaps, std::size_t cardinality, BitmapKind kind, std::size_t rows);
 /// The item of each row's array at a position, or null.
-Column items_at(const Column& arrays, std::int32_t position);
+Column items_at(const Column& arrays, std::int64_t position);
 
 }  // namespace ovate::encoding

@@ -94,7 +94,7 @@ void write_complex_column(const ColumnOutput& output, const Column& column) {
 DecoderPtr open_complex_column(const ColumnInput& input) {
   const std::string& type = input.format["typeName"].as_string();
   if (type == "json")
-    fail("it is in the nested format of Druid 24 and 25, which ovate does not read; compact it with a later Druid");
+    fail("it is in the nested format of Druid 24 to 27, which ovate does not read; compact it with a later Druid");
   DecoderPtr decoder = is_pair_type(type) ? open_pairs(input, type) : std::make_unique<ComplexDecoder>(input);
   decoder->info.type = {ColumnType::Kind::Complex, type};
   return decoder;

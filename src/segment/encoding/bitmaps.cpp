@@ -16,16 +16,20 @@ struct Postings {
   std::size_t start_of(std::size_t id) const { return id == 0 ? 0 : ends[id - 1]; }
 };
 
-/// A counting sort. `for_each(visit)` calls `visit(id, row)` by ascending row, and at most once for each pair.
+/// A counting sort. `for_each(visit)` calls `visit(id, first_row, row_count)` by ascending row, once for each id of a
+/// row.
 template <class ForEach>
 Postings sort_by_id(std::size_t cardinality, const ForEach& for_each) {
   Postings postings{.ends = Buffer<std::uint32_t>(cardinality, 0)};
   std::uint32_t* next = postings.ends.data();
-  for_each([next](std::uint32_t id, std::uint32_t) { ++next[id]; });
+  for_each([next](std::uint32_t id, std::uint32_t, std::uint32_t count) { next[id] += count; });
   std::uint32_t total = 0;
   for (std::uint32_t& count : postings.ends) total += std::exchange(count, total);
   postings.rows.resize(total);
-  for_each([next, rows = postings.rows.data()](std::uint32_t id, std::uint32_t row) { rows[next[id]++] = row; });
+  for_each([next, rows = postings.rows.data()](std::uint32_t id, std::uint32_t row, std::uint32_t count) {
+    std::uint32_t* place = rows + std::exchange(next[id], next[id] + count);
+    for (std::uint32_t i = 0; i < count; ++i) place[i] = row + i;
+  });
   return postings;
 }
 
@@ -62,7 +66,18 @@ BitmapKind bitmap_of_json(const Value& json) {
 
 ByteWriter write_bitmap_index(std::span<const std::uint32_t> ids, std::size_t cardinality, BitmapKind kind) {
   const auto for_each = [ids](const auto& visit) {
-    for (std::size_t row = 0; row < ids.size(); ++row) visit(ids[row], row);
+    // Sorted and mostly null columns repeat an id for long, and counting it row by row would wait on one counter.
+    constexpr std::uint32_t kStretch = 8;
+    std::size_t row = 0;
+    for (; row + kStretch < ids.size(); row += kStretch) {
+      const std::uint32_t* some = ids.data() + row;
+      if (std::memcmp(some, some + 1, kStretch * sizeof *some) == 0) {
+        visit(*some, row, kStretch);
+      } else {
+        for (std::uint32_t i = 0; i < kStretch; ++i) visit(some[i], row + i, 1);
+      }
+    }
+    for (; row < ids.size(); ++row) visit(ids[row], row, 1);
   };
   return write_postings(sort_by_id(cardinality, for_each), kind);
 }
@@ -73,7 +88,7 @@ ByteWriter write_bitmap_index(std::span<const std::uint32_t> ids, std::span<cons
     Buffer<std::uint32_t> last_row(cardinality, ~std::uint32_t{0});
     for (std::uint32_t row = 0; row + 1 < offsets.size(); ++row) {
       for (std::size_t i = offsets[row]; i < offsets[row + 1]; ++i)
-        if (std::exchange(last_row[ids[i]], row) != row) visit(ids[i], row);
+        if (std::exchange(last_row[ids[i]], row) != row) visit(ids[i], row, 1);
     }
   };
   return write_postings(sort_by_id(cardinality, for_each), kind);

@@ -30,6 +30,7 @@ constexpr Codec kCodecs[] = {{Compression::Lz4, 1, "lz4"},
 const Codec& codec_of(Compression compression) { return *std::ranges::find(kCodecs, compression, &Codec::compression); }
 
 void compress_zstd(std::string_view block, Buffer<char>& out) {
+  // The lowest level whose blocks stay within 5% of those of Druid's level, 22.
   constexpr int kLevel = 16;
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
   const std::size_t bound = ZSTD_compressBound(block.size());

@@ -1,5 +1,7 @@
 #include "segment/encoding/roaring.h"
 
+#include "base/vectorized.h"
+
 namespace ovate::encoding {
 namespace {
 
@@ -26,7 +28,7 @@ std::uint32_t descriptor(std::uint32_t row, std::size_t size) {
   return row >> 16 | static_cast<std::uint32_t>(size - 1) << 16;
 }
 
-std::uint32_t count_runs(Rows rows) {
+OVATE_VECTORIZED std::uint32_t count_runs(Rows rows) {
   std::uint32_t runs = 1;
   for (std::size_t i = 1; i < rows.size(); ++i) runs += rows[i] != rows[i - 1] + 1 ? 1 : 0;
   return runs;
@@ -64,16 +66,27 @@ void store_runs(Rows rows, std::uint32_t runs, char* out) {
   store(out, static_cast<std::uint16_t>(runs));
   char* place = out + 2;
   std::uint32_t first = rows[0], previous = first - 1;
-  for (const std::uint32_t row : rows) {
-    const std::uint32_t if_new = row != previous + 1 ? ~0U : 0;
-    place += if_new & 4;
-    first += if_new & (row - first);
+  const auto extend_to = [&](std::uint32_t row) {
     store(place, (first & 0xFFFF) | (row - first) << 16);
     previous = row;
+  };
+  constexpr std::size_t kStretch = 8;
+  for (std::size_t begin = 0; begin < rows.size(); begin += kStretch) {
+    const Rows some = rows.subspan(begin, std::min(kStretch, rows.size() - begin));
+    if (some.back() == previous + kStretch && some.size() == kStretch) {
+      extend_to(some.back());
+      continue;
+    }
+    for (const std::uint32_t row : some) {
+      const std::uint32_t if_new = row != previous + 1 ? ~0U : 0;
+      place += if_new & 4;
+      first += if_new & (row - first);
+      extend_to(row);
+    }
   }
 }
 
-void store_bitset(Rows rows, char* out) {
+OVATE_VECTORIZED void store_bitset(Rows rows, char* out) {
   std::memset(out, 0, kBitsetBytes);
   std::uint64_t bits = 0;
   std::uint32_t previous = 0;

@@ -102,6 +102,19 @@ TEST(RowSet, CombinesAndCountsWithinRanges) {
   EXPECT_EQ((middle |= odd).count(64, 128), 32U);
 }
 
+// Druid writes these only past 2 GB.
+TEST(Indexed, ReadsAListThatSpansSeveralParts) {
+  using namespace std::string_view_literals;
+  const SegmentFile files[] = {{"meta.smoosh", "v1,99,1\nx_header,0,0,12\nx_value_0,0,12,21\nx_value_1,0,21,27\n"},
+                               {"00000.smoosh", "\5\0\0\0\11\0\0\0\6\0\0\0\0\0\0\0a\377\377\377\377\0\0\0\0bc"sv}};
+  ByteReader in("\2\0\0\0\0\1\0\0\0\3\0\0\0\1x"sv);
+  const Indexed list(in, SmooshReader(files));
+  ASSERT_EQ(list.size(), 3U);
+  EXPECT_EQ(list[0], "a");
+  EXPECT_TRUE(is_null(list[1]));
+  EXPECT_EQ(list[2], "bc");
+}
+
 TEST(Ids, ReadBackInEveryWidthAndRange) {
   Random random(6);
   for (const std::size_t cardinality : {256, 257, 65537, 1 << 25}) {
