@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "input/binary/binary_input.h"
+#include "input/flatten/extractor.h"
 #include "input/source_files.h"
 #include "input/text/text_input.h"
 
@@ -118,6 +119,13 @@ std::unique_ptr<Input> open_files(std::vector<SourceFile> files, const InputForm
 
 std::unique_ptr<Input> open_input(const InputSpec& spec, const FieldSelection& fields, const SourcePolicy& policy,
                                   const SegmentOpener& open_segments, Job& job) {
+  for (const FlattenField& field : spec.format.flatten.fields) {
+    if (field.kind == FlattenField::Kind::Path && compile_json_path(field.expression).tests_presence) {
+      job.note_correction(
+          text("the filter in {} tests whether a key has a value, where Druid takes every key to be there",
+               field.expression));
+    }
+  }
   const Overloaded open{[&](const FileSource& source) { return open_source(source, spec.format, fields, policy, job); },
                         [&](const InlineSource& source) { return open_inline(source, spec.format, fields, job); },
                         [&](const DruidSource& source) { return open_segments(source, fields); }};

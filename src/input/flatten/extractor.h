@@ -15,6 +15,8 @@ struct Extractor {
   std::vector<std::string> keys;
   /// Applied to the value that the keys lead to, or to null if there is none. May be empty.
   std::function<Value(const Value&)> rest;
+  /// It has a filter such as [?(@.key)], which in Druid lets everything through.
+  bool tests_presence = false;
 };
 
 /// JSONPath, in the dialect of Jayway's library, which Druid uses. Throws BadRequest.

@@ -21,7 +21,8 @@ class Matcher {
 
   Value::Array matches;
 
-  void match(const Value& value, std::span<const Step> steps) {
+  /// As in Druid, a key or index that is missing matches null, except where it is searched for at any depth.
+  void match(const Value& value, std::span<const Step> steps, bool is_search = false) {
     if (steps.empty()) return matches.push_back(value);
     const Step& step = steps[0];
     const auto go_on = [&](const Value& child) { match(child, steps.subspan(1)); };
@@ -29,14 +30,14 @@ class Matcher {
       case Step::Kind::Keys:
         if (step.keys.size() > 1 && steps.size() == 1) return match_members(value, step.keys);
         for (const std::string& key : step.keys) {
-          if (const Value* member = value.find(key)) go_on(*member);
+          if (value.find(key) != nullptr || (!is_search && (value.is_object() || value.is_null()))) go_on(value[key]);
         }
         return;
       case Step::Kind::Wildcard:
         return for_each_child(value, go_on);
       case Step::Kind::Indexes:
       case Step::Kind::Slice:
-        if (value.is_array()) for_each_chosen(value.as_array(), step, go_on);
+        if (value.is_array()) for_each_chosen(value.as_array(), step, is_search, go_on);
         return;
       case Step::Kind::Filter:
         for (const Value& item : value.is_array() ? std::span(value.as_array()) : std::span(&value, 1)) {
@@ -45,7 +46,9 @@ class Matcher {
         return;
       case Step::Kind::Descendants:
         // A filter sees each item of an array when the search gets to the item, and must not see it twice.
-        if (value.is_object() || (value.is_array() && steps[1].kind != Step::Kind::Filter)) go_on(value);
+        if (value.is_object() || (value.is_array() && steps[1].kind != Step::Kind::Filter)) {
+          match(value, steps.subspan(1), true);
+        }
         return for_each_child(value, [&](const Value& child) { match(child, steps); });
     }
   }
@@ -58,7 +61,7 @@ class Matcher {
   }
 
   template <class Visit>
-  static void for_each_chosen(const Value::Array& items, const Step& step, const Visit& visit) {
+  static void for_each_chosen(const Value::Array& items, const Step& step, bool is_search, const Visit& visit) {
     const auto size = std::ssize(items);
     const auto place = [&](std::int64_t index) { return index < 0 ? index + size : index; };
     if (step.kind == Step::Kind::Slice) {
@@ -68,7 +71,11 @@ class Matcher {
       return;
     }
     for (const std::int64_t index : step.indexes) {
-      if (place(index) >= 0 && place(index) < size) visit(items[place(index)]);
+      if (place(index) >= 0 && place(index) < size) {
+        visit(items[place(index)]);
+      } else if (!is_search) {
+        visit(Value());
+      }
     }
   }
 

@@ -43,6 +43,7 @@ class PathParser {
 
   /// Whether a filter or an argument refers to the whole document.
   bool uses_root = false;
+  bool tests_presence = false;
 
   JsonPath parse() {
     JsonPath path;
@@ -229,7 +230,8 @@ class PathParser {
                comparison == PathOperator::NotIn;
       };
     }
-    return [left](const Value& current, const Value& root) { return left(current, root).has_value(); };
+    tests_presence = true;
+    return [left](const Value& current, const Value& root) { return !left(current, root).value_or(Value()).is_null(); };
   }
 
   Condition read_pattern_match(Operand left) {
@@ -255,7 +257,7 @@ class PathParser {
 Extractor compile_json_path(std::string_view path) {
   PathParser parser(path);
   JsonPath parsed = parser.parse();
-  Extractor extractor;
+  Extractor extractor{.tests_presence = parser.tests_presence};
   for (const Step& step : parsed.steps) {
     if (step.keys.size() != 1 || parser.uses_root) break;
     extractor.keys.push_back(step.keys[0]);

@@ -116,6 +116,9 @@ TextLayout layout_of_listed_columns(std::string_view head, std::size_t top, Dial
                                     const FieldSelection& fields, const std::string& file) {
   TextLayout layout{.header_bytes = top, .header_line = join(format.columns, dialect.separator)};
   const std::size_t first_row = skip_blank_lines(head, top);
+  // Druid ignores a delimiter in a CSV spec, so a spec that runs there may have a wrong one.
+  if (dialect.quoting && header_at(head, first_row, dialect).names.size() == 1 && format.columns.size() > 1)
+    dialect.separator = ",";
   layout.allows_longer_rows = header_at(head, first_row, dialect).names.size() > format.columns.size();
   set_columns(layout, dialect, format.columns, fields, file);
   return layout;

@@ -73,7 +73,8 @@ class JsonParser final : public RowParser {
       const char byte = rest[0];
       if (byte == '\n') {
         follows_row_ = false;
-      } else if ((byte == '/' || byte == '#') && to_standard_json(first_line(rest), features_).empty()) {
+      } else if (((byte == '/' && features_.comments) || (byte == '#' && features_.yaml_comments)) &&
+                 to_standard_json(first_line(rest), features_).empty()) {
         rest.remove_prefix(first_line(rest).size() - 1);
       } else if (byte != ' ' && byte != '\r' && byte != '\t' && !(byte == ',' && (follows_row_ || may_span_lines_)) &&
                  !(may_span_lines_ && (byte == '[' || byte == ']'))) {

@@ -55,12 +55,20 @@ class JsonScalars {
   }
 
  private:
-  template <std::size_t kSize>
-  HWY_INLINE static bool begins_with(std::uint64_t word, const char (&literal)[kSize]) {
+  /// Up to seven characters, to be compared with eight bytes at once.
+  struct Literal {
     static_assert(std::endian::native == std::endian::little);
-    std::uint64_t expected = 0;
-    std::memcpy(&expected, literal, kSize - 1);
-    return (word ^ expected) << (64 - 8 * (kSize - 1)) == 0;
+
+    consteval Literal(const char* text) {
+      for (; *text != 0; ++text, unused_bits -= 8) word |= static_cast<std::uint64_t>(*text) << (64 - unused_bits);
+    }
+
+    std::uint64_t word = 0;
+    int unused_bits = 64;
+  };
+
+  HWY_INLINE static bool begins_with(std::uint64_t word, Literal literal) {
+    return (word ^ literal.word) << literal.unused_bits == 0;
   }
 
   struct Token {

@@ -49,7 +49,8 @@ TEST(Flatten, JsonPaths) {
                                                        {"$.items[?(!@.tags || @.sku == 'none')].qty", "[1]"},
                                                        {"$.items[?(@.sku =~ /S\\d/i && @.qty in [5, 7])].qty", "[5]"},
                                                        {"$..[?(@.qty == '1')].sku", R"(["s1"])"},
-                                                       {"$.n[?(@ >= 3)]", "[3,6]"}};
+                                                       {"$.n[?(@ >= 3)]", "[3,6]"},
+                                                       {"$.items[*].tags", R"([null,["x"]])"}};
   for (const auto& [path, expected] : cases) EXPECT_EQ(flattened(Kind::Path, path), expected) << path;
 }
 
