@@ -160,8 +160,7 @@ class DryRun {
     if (workspace_.has_cluster())
       return add("warnings", "which segments it removes is decided by the cluster when it runs");
     std::vector<SegmentPart> parts;
-    for (SegmentRecord& segment : workspace_.home().unused_segments(request.datasource)) {
-      if (!request.interval.contains(segment.interval)) continue;
+    for (SegmentRecord& segment : workspace_.home().would_kill(request)) {
       const Interval chunk = segment.interval;
       parts.push_back({std::make_shared<const SegmentRecord>(std::move(segment)), chunk});
     }

@@ -33,6 +33,7 @@ std::vector<SourceFile> list_source(const Value& source, const LoadOptions& opti
   for (const InputSource& part : std::get<IndexTask>(task.body).input.sources) {
     for (SourceFile& file : list_files(std::get<FileSource>(part), {}, job)) files.push_back(std::move(file));
   }
+  if (files.empty()) fail("there is nothing to load: the files are empty");
   return files;
 }
 
@@ -174,6 +175,8 @@ class LoadPlanner {
             Value::object({{"type", "expression"}, {"name", column.name}, {"expression", *cleaning}}));
       }
       if (type.has_decimal_comma) choices_.push_back({"numbers", text("{} has decimal commas", column.name)});
+      if (!column.odd_one_out.empty())
+        choices_.push_back({"numbers", text("{} stays text, for values such as {}", column.name, column.odd_one_out)});
       if (type.is_ambiguous) {
         choices_.push_back(
             {"numbers", text("{} stays text: its commas and points could mark decimals or thousands", column.name)});

@@ -17,11 +17,13 @@ CLEAN_ROWS = [
 ]
 SAME_TABLE = {
     "clean": 'day,id,city,n,price\n2024-03-13,007,Oslo,1,1.5\n2024-03-13,12,"Lima, Peru",,1200\n',
-    "spreadsheet": '\ufeffSales,,,,\r\nBy,Ann,,,\r\n,,,,\r\nday,id,city,n,price\r\n3/13/2024,007,Oslo,1,1.50\r\n3/13/2024,12,"Lima, Peru",NA,"1,200.00"\r\n,,,,\r\n',
+    "spreadsheet": "\ufeffSales,,,,\r\nBy,Ann,,,\r\n,,,,\r\nday,id,city,n,price\r\n"
+    '3/13/2024,007,Oslo,1,1.50\r\n3/13/2024,12,"Lima, Peru",NA,"1,200.00"\r\n,,,,\r\n',
     "european": "day;id;city;n;price;\n13.03.2024;007;Oslo;1;1,5;\n13.03.2024;12;Lima, Peru;;1.200,00;\n",
     "tabs": "day\tid\tcity\tn\tprice\n20240313\t007\tOslo\t1\t1.5\n20240313\t12\tLima, Peru\t\\N\t1.2e3\n",
     "padded": " day | id | city | n | price\n13 Mar 2024|007|Oslo| 1 | 1.5\n13 Mar 2024|12|Lima, Peru| | 1200\n",
-    "json": '{"ts":1710288000,"id":"007","city":"Oslo","n":1,"price":1.5}\n{"ts":1710288000,"id":"12","city":"Lima, Peru","price":1200}',
+    "json": '{"ts":1710288000,"id":"007","city":"Oslo","n":1,"price":1.5}\n'
+    '{"ts":1710288000,"id":"12","city":"Lima, Peru","price":1200}',
     "array": json.dumps(CLEAN_ROWS, indent=2),
 }
 
@@ -69,6 +71,17 @@ def test_identifiers_stay_text(ovate):
     }
     lines = [";".join(columns), *(";".join(values[row] for values, _ in columns.values()) for row in (0, 1))]
     assert types_for(ovate, "\n".join(lines)) == {name: kind for name, (_, kind) in columns.items()}
+
+
+def test_says_why_a_column_of_numbers_stays_text(ovate):
+    said = load(ovate, "t;n\n2024-03-13;1\n2024-03-13;#DIV/0!\n2024-03-13;3\n", "--print-spec").stderr
+    assert 'n stays text, for values such as "#DIV/0!"' in said
+
+
+def test_one_column_tells_what_the_points_and_commas_of_another_mean(ovate):
+    load(ovate, "t;a;b;c\n2024-03-13;1.200;1,200;0,5\n")
+    load(ovate, "t;a;b;c\n2024-03-14;1,200;1.200;0.5\n")
+    assert [(row["a"], row["b"], row["c"]) for row in ovate.rows("d")] == [(1200, 1.2, 0.5)] * 2
 
 
 def test_the_last_row_of_a_long_file_counts(ovate):

@@ -93,7 +93,10 @@ class AnyJsonRow::Reader {
     const char* end = scalars_.read(token.data(), sink);
     const char* const token_end = token.data() + token.size();
     if (end != nullptr && (end == token_end || (end < token_end && trim({end, token_end}).empty()))) return;
-    throw Malformed{text("not valid JSON: {} is no value", quoted_excerpt(trim(token)))};
+    const bool is_non_number =
+        token.starts_with("NaN") || token.starts_with("Infinity") || token.starts_with("-Infinity");
+    throw Malformed{text("not valid JSON: {} is no value{}", quoted_excerpt(trim(token)),
+                         is_non_number ? ", unless the featureSpec sets ALLOW_NON_NUMERIC_NUMBERS" : "")};
   }
 
   void read_members(ondemand::object object, JsonField& parent) {

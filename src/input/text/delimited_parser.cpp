@@ -24,6 +24,12 @@ bool is_simply_quoted(std::string_view field) {
 
 bool is_blank(std::string_view field) { return trim(field).empty() || field == "\"\""; }
 
+void remove_padding(std::span<std::string_view> cells) {
+  for (std::string_view& cell : cells) {
+    if (cell.starts_with(' ')) cell = cell.size() == 1 ? std::string_view() : cell.substr(1);
+  }
+}
+
 /// Finds all separators first, and then cuts out one column at a time, in a loop with no branch. A row that has not
 /// just the header's number of fields is split on its own.
 class DelimitedParser final : public RowParser {
@@ -49,7 +55,8 @@ class DelimitedParser final : public RowParser {
     for (const TextLayout::Field& field : layout.fields) {
       auto cells = std::make_shared<StringTable>(StringTable{.padded = true, .untyped = true, .owner = text.owner});
       cut_column(field.position, layout, cells->entries);
-      if (index_.has_quotes) remove_quotes(*cells);
+      if (layout.pads_separators && field.position > 0) remove_padding(cells->entries);
+      if (quoting) remove_quotes(*cells);
       parsed.rows.columns.push_back({field.name, column_of_cells(std::move(cells), may_hold_lists, format_, job_)});
     }
     if (!malformed_rows_.empty()) reject_malformed_rows(parsed);
@@ -106,7 +113,7 @@ class DelimitedParser final : public RowParser {
 
   /// Leaves the row's fields in split_. Where it says no, the row is blank or has been reported.
   bool accept_unusual_row(std::string_view line, const TextLayout& layout, ParsedRows& parsed) {
-    split_ = split_row(line, layout.separator, layout.has_quoting()).fields;
+    split_ = split_row(line, layout.separator, layout.has_quoting(), layout.pads_separators).fields;
     if (std::ranges::all_of(split_, is_blank) && (skips_empty_rows_ || split_.size() == 1)) {
       note_once(noted_blank_, "skipped blank lines, which Druid counts as unparseable");
       return false;

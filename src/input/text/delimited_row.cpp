@@ -4,7 +4,7 @@
 
 namespace ovate {
 
-SplitRow split_row(std::string_view text, std::string_view separator, bool quoting) {
+SplitRow split_row(std::string_view text, std::string_view separator, bool quoting, bool pads_separators) {
   SplitRow row;
   QuoteState state = QuoteState::FieldStart;
   std::size_t start = 0;
@@ -16,6 +16,7 @@ SplitRow split_row(std::string_view text, std::string_view separator, bool quoti
     if (state == QuoteState::FieldStart && is_separator) {
       row.fields.push_back(text.substr(start, at - start));
       start = at += separator.size();
+      if (pads_separators && text.substr(at).starts_with(' ')) ++at;
     } else {
       ++at;
     }

@@ -17,7 +17,8 @@ struct SplitRow {
 };
 
 /// The first row of `text`. With `quoting`, the separator must be one byte. Stops short after kMaxRowFields fields.
-SplitRow split_row(std::string_view text, std::string_view separator, bool quoting);
+/// With `pads_separators`, a quote may follow one space.
+SplitRow split_row(std::string_view text, std::string_view separator, bool quoting, bool pads_separators = false);
 
 /// What a field that begins with a quote stands for, or nothing if it does not end with one. On a single line, quotes
 /// inside that are not doubled stand for themselves, as they do in Druid.

@@ -92,6 +92,21 @@ void respell(std::vector<std::string>& names, const FieldSelection& fields, cons
   }
 }
 
+/// Whether a space follows each separator in the header and the first row, though the spec's names have none.
+bool pads_separators(std::string_view head, const Header& header, const FieldSelection& fields) {
+  const auto is_padded = [&](std::size_t offset) {
+    const SplitRow row = split_row(head.substr(offset), header.dialect.separator, header.dialect.quoting, true);
+    return row.fields.size() > 1 && std::all_of(row.fields.begin() + 1, row.fields.end(), [](std::string_view field) {
+             return field.empty() || field[0] == ' ';
+           });
+  };
+  const auto is_named_without_space = [&](const std::string& name) {
+    return name.starts_with(' ') && std::ranges::count(fields.named, trim(name)) > 0;
+  };
+  return is_padded(header.offset) && is_padded(skip_blank_lines(head, header.offset + header.bytes)) &&
+         std::ranges::any_of(header.names, is_named_without_space);
+}
+
 void set_columns(TextLayout& layout, Dialect dialect, std::vector<std::string> names, const FieldSelection& fields,
                  const std::string& file) {
   layout.separator = dialect.separator;
@@ -150,8 +165,11 @@ TextLayout find_delimited_layout(std::string_view head, bool is_whole, const std
     job.note_correction(text("split rows at {}{}, as their header is", quoted_excerpt(header.dialect.separator),
                              header.dialect.quoting ? " outside quotes" : ""));
   }
+  const bool is_padded = pads_separators(head, header, fields);
+  if (is_padded) job.note_correction("dropped the space after each separator");
   respell(header.names, fields, name, job);
   TextLayout layout{.header_bytes = header.offset + header.bytes,
+                    .pads_separators = is_padded,
                     .header_line = std::string(without_line_ending(line))};
   set_columns(layout, header.dialect, std::move(header.names), fields, name);
   return layout;

@@ -1,6 +1,7 @@
 #include <re2/re2.h>
 
 #include "base/error.h"
+#include "base/strings.h"
 #include "input/text/delimited_row.h"
 #include "input/text/header.h"
 #include "input/text/row_parser.h"
@@ -37,7 +38,7 @@ class RegexParser final : public RowParser {
       text.rest.remove_prefix(bytes);
       if (line.empty()) continue;
       if (!pattern_.Match(line, 0, line.size(), RE2::ANCHOR_BOTH, groups_.data(), static_cast<int>(groups_.size()))) {
-        parsed.unparseable.push_back({line, "the line does not match the pattern"});
+        if (!trim(line).empty()) parsed.unparseable.push_back({line, "the line does not match the pattern"});
         continue;
       }
       has_lists = has_lists || line.find(format_.list_delimiter) != std::string_view::npos;

@@ -33,6 +33,8 @@ struct TextLayout {
   std::size_t width = 0;
   /// Whether a row may have values past `width`.
   bool allows_longer_rows = false;
+  /// A space follows each separator, and is no part of the value.
+  bool pads_separators = false;
   /// A row with this text is the header again.
   std::string header_line;
   /// If not empty, why no row of this text can be read.

@@ -50,16 +50,26 @@ void add_values(ColumnSurvey& survey, const NumberColumn<T>& numbers) {
   }
 }
 
+void add_spellings(ColumnSurvey& survey, const StringColumn& strings) {
+  const std::string_view* const entries = strings.table->entries.data();
+  Spellings spellings = survey.spellings;
+  for (const std::uint32_t id : strings.ids) spellings |= spelling_of(entries[id]);
+  survey.spellings = spellings;
+  if ((spellings & kText) == 0) return;
+  const auto is_text = [&](std::uint32_t id) { return spelling_of(entries[id]) == kText; };
+  const auto is_number = [&](std::uint32_t id) {
+    return (spelling_of(entries[id]) & (kBlank | kNullMarker | kText)) == 0;
+  };
+  if (std::ranges::count_if(strings.ids, is_number) > std::ranges::count_if(strings.ids, is_text)) {
+    survey.odd_one_out = quoted_excerpt(entries[*std::ranges::find_if(strings.ids, is_text)]);
+  }
+}
+
 void add_values(ColumnSurvey& survey, const StringColumn& strings) {
   survey.kinds |= ColumnSurvey::bit(Kind::String);
   if (strings.is_multi_value() || !strings.table->untyped) survey.spellings |= kText;
+  if ((survey.spellings & kText) == 0) add_spellings(survey, strings);
   const std::string_view* const entries = strings.table->entries.data();
-  Spellings spellings = survey.spellings;
-  for (const std::uint32_t id : strings.ids) {
-    if ((spellings & kText) != 0) break;
-    spellings |= spelling_of(entries[id]);
-  }
-  survey.spellings = spellings;
   for (const std::uint32_t id : strings.ids) {
     if (survey.times.is_hopeless()) break;
     add_time(survey, entries[id]);
@@ -106,6 +116,7 @@ class Surveyor {
       ours.kinds |= theirs.kinds;
       ours.spellings |= theirs.spellings;
       ours.times.merge(theirs.times);
+      if (ours.odd_one_out.empty()) ours.odd_one_out = theirs.odd_one_out;
       if (ours.example.empty()) ours.example = theirs.example;
     }
   }

@@ -23,6 +23,8 @@ struct ColumnSurvey {
   TimeFormatSurvey times;
   /// Some value, for messages.
   std::string example;
+  /// The first value that is no number, if it stands among numbers.
+  std::string odd_one_out;
   /// Morsel, batch and place in the batch.
   std::tuple<std::uint64_t, std::size_t, std::size_t> first_seen;
 

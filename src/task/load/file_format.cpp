@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/strings.h"
+#include "input/text/delimited_row.h"
 #include "input/text/file_contents.h"
 #include "input/text/text_layout.h"
 #include "task/load/table_shape.h"
@@ -63,7 +64,10 @@ std::optional<Kind> kind_of(const SourceFile& file, const Job& job) {
   const std::string_view item = trim(text.substr(1));
   const bool is_array = text[0] == '[' && (item.starts_with('{') || item.starts_with(']'));
   const bool is_object = text[0] == '{' && (item.starts_with('"') || item.starts_with('}'));
-  return is_array || is_object ? Kind::Json : Kind::Csv;
+  // A first line that is no JSON is then reported as a bad row, which says more than reading all of it as CSV would.
+  const bool is_second_line_object = text.substr(first_line_bytes(text)).starts_with("{\"");
+  return is_array || is_object || (is_second_line_object && text.find(',') > first_line_bytes(text)) ? Kind::Json
+                                                                                                     : Kind::Csv;
 }
 
 FileFormat delimited_format(const SourceFile& file, bool is_only_file, const Job& job) {
@@ -88,6 +92,7 @@ FileFormat delimited_format(const SourceFile& file, bool is_only_file, const Job
 
 Value FileFormat::to_json() const {
   Value json = Value::object({{"type", kTypes[static_cast<std::size_t>(format.kind)]}});
+  for (const std::string& feature : format.json_features) json.set("featureSpec", Value::object({{feature, true}}));
   if (format.kind != Kind::Csv && format.kind != Kind::Tsv) return json;
   if (format.delimiter != (format.kind == Kind::Csv ? "," : "\t")) json.set("delimiter", format.delimiter);
   json.set("findColumnsFromHeader", format.find_columns_from_header);
@@ -120,6 +125,8 @@ FileFormat find_file_format(const std::vector<SourceFile>& files, const Job& job
     refuse("{} is {}, but {} is {}: load them one after the other", files[first].name, title_of(kind),
            files[index].name, title_of(*kinds[index]));
   }
+  // Python writes NaN into JSON unless it is told not to.
+  if (kind == Kind::Json) return {{.json_features = {"ALLOW_NON_NUMERIC_NUMBERS"}}};
   return kind == Kind::Csv ? delimited_format(files[first], files.size() == 1, job) : FileFormat{{.kind = kind}};
 }
 

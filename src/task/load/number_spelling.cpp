@@ -76,8 +76,6 @@ Spellings spelling_of_trimmed(std::string_view cell) {
   return has_point ? kDecimal : kDecimalComma;
 }
 
-std::string identifier(const std::string& column) { return to_json(column); }
-
 }  // namespace
 
 Spellings spelling_of(std::string_view cell) {
@@ -96,11 +94,12 @@ TextColumnType type_of_text(Spellings spellings, NumberCustom custom) {
   if (surely_points && surely_commas) return {.is_ambiguous = true};
   TextColumnType type{.needs_trimming = has(kPadded), .has_decimal_comma = surely_commas};
   if (!surely_points && !surely_commas) {
-    if (has(kUnsurePoint) && (has(kUnsureComma) || custom.commas_are_decimal)) return {.is_ambiguous = true};
-    if (has(kUnsureComma) && custom.commas_group == custom.commas_are_decimal) return {.is_ambiguous = true};
-    type.has_decimal_comma = has(kUnsureComma) && custom.commas_are_decimal;
+    const bool is_told = custom.commas_group != custom.commas_are_decimal;
+    if (!is_told && (has(kUnsureComma) || (has(kUnsurePoint) && custom.commas_are_decimal)))
+      return {.is_ambiguous = true};
+    type.has_decimal_comma = has(kUnsureComma | kUnsurePoint) && custom.commas_are_decimal;
   }
-  const bool has_fractions = type.has_decimal_comma || has(kDecimal | kUnsurePoint);
+  const bool has_fractions = has(type.has_decimal_comma ? kDecimalComma | kUnsureComma : kDecimal | kUnsurePoint);
   if (has_fractions && has(kLongWhole)) return {};
   type.kind = has_fractions ? ColumnType::Kind::Double : ColumnType::Kind::Long;
   return type;
@@ -108,7 +107,7 @@ TextColumnType type_of_text(Spellings spellings, NumberCustom custom) {
 
 std::optional<std::string> TextColumnType::cleaning(const std::string& column) const {
   if (!needs_trimming && !has_decimal_comma) return std::nullopt;
-  const std::string cell = needs_trimming ? text("trim({})", identifier(column)) : identifier(column);
+  const std::string cell = needs_trimming ? text("trim({})", to_json(column)) : to_json(column);
   const std::string number = has_decimal_comma ? text("replace(replace({}, '.', ''), ',', '.')", cell) : cell;
   return text("if({} == '', null, {})", cell, number);
 }

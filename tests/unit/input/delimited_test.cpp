@@ -124,6 +124,12 @@ TEST(Delimited, EverydayFilesGiveTheRowsOfACleanOneAndSaySo) {
   EXPECT_TRUE(csv_of({"t", "city"}).of("t,city\r\n1,Oslo,\r\n").corrections.empty());
 }
 
+TEST(Delimited, ASpaceAfterEachSeparatorIsDroppedUnlessTheSpecNamesIt) {
+  const char* text = "t, a, b\n1, \"x, y\", 2\n3, , \"4\"\n";
+  EXPECT_EQ(csv_of({"t", "a", "b"}).of(text).json(), R"([{"t":"1","a":"x, y","b":"2"},{"t":"3","b":"4"}])");
+  EXPECT_EQ(csv_of({"t", " a"}).of("t, a\n1, x\n").json(), R"([{"t":"1"," a":" x"}])");
+}
+
 TEST(Delimited, AValueThatSpellsTheOptionalTimeColumnIsNoHeader) {
   EXPECT_EQ(TextReading::csv().of("a,b\n1,t\n").json(), R"([{"a":"1","b":"t"}])");
 }
