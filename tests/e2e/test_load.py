@@ -64,7 +64,6 @@ def test_identifiers_stay_text(ovate):
         "serial": (["18446744073709551617", "1"], "string"),
         "code": (["12E45", "13E01"], "string"),
         "big_or_fraction": (["9007199254740993", "0.5"], "string"),
-        "unsure": (["1,234", "5,678"], "string"),
         "empty": (["", ""], "string"),
         "big": (["9007199254740993", "-1"], "long"),
         "zero": (["0", "NULL"], "long"),
@@ -82,6 +81,7 @@ def test_one_column_tells_what_the_points_and_commas_of_another_mean(ovate):
     load(ovate, "t;a;b;c\n2024-03-13;1.200;1,200;0,5\n")
     load(ovate, "t;a;b;c\n2024-03-14;1,200;1.200;0.5\n")
     assert [(row["a"], row["b"], row["c"]) for row in ovate.rows("d")] == [(1200, 1.2, 0.5)] * 2
+    assert "a stays text" in load(ovate, "t;a\n2024-03-13;1,200\n", "--print-spec").stderr
 
 
 def test_the_last_row_of_a_long_file_counts(ovate):
