@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.support import real_druid
-from tests.support.cluster_checks import pages, rows, scan, spec
+from tests.support.cluster_checks import pages, rows, scan, spec, used_segments
 from tests.support.druid_proxy import DROP, DruidProxy, reply
 from tests.support.fixtures_stores import ACCOUNT, SECRET
 
@@ -63,7 +63,7 @@ def test_values_arrive_as_by_the_direct_route(ovate, serve, s3):
 
 def test_a_bad_time_is_found_before_any_task(ovate, server, s3):
     table = pa.table({"t": pa.array([1, None], pa.timestamp("s")), "n": [1, 2]})
-    assert "rows.parquet" in stage(ovate, table, "sales", server.url, s3, status=None).stderr
+    assert "rows.parquet" in stage(ovate, table, "sales", server.url, s3, status=1).stderr
     assert server.ok("/druid/indexer/v1/tasks") == s3.keys() == []
 
 
@@ -118,15 +118,24 @@ def test_a_replace_in_druid_covers_all_dates(stored_by, ovate, druid, s3, dataso
 
 
 def test_subtasks_share_the_files(ovate, druid, s3, datasource):
-    count = 40_000
-    table = pa.table({"t": pa.array(range(count), pa.timestamp("s")), "page": [f"page {n:010}" for n in range(count)]})
+    count = 20_000
+    table = pa.table({"t": pa.array(range(count), pa.timestamp("s")), **{name: range(count) for name in "abc"}})
     reader = ParquetReader(s3, ovate.folder)
-    with DruidProxy(druid, lambda r: reader(r) or (reply(400) if r.path == SUBMIT else None)) as proxy:
-        stage(ovate, table, datasource, proxy.url, s3, "--subtasks", "2", status=1)
-    task = reader.tasks[0]["spec"]
-    assert len(task["ioConfig"]["inputSource"]["uris"]) == len(reader.schemas) >= 2
-    assert task["tuningConfig"]["maxNumConcurrentSubTasks"] == 2
+    with DruidProxy(druid, reader) as proxy:
+        result = stage(ovate, table, datasource, proxy.url, s3, "--subtasks", "2", "--json")
+    stats = json.loads(result.stdout)["report"]["ingestionStatsAndErrors"]["payload"]["rowStats"]
+    assert stats["totals"]["buildSegments"]["processed"] == count
+    assert len(used_segments(druid, datasource)) == len(reader.schemas) >= 2
     assert s3.keys() == []
+
+
+def test_a_replace_with_no_rows_empties_the_datasource(ovate, druid, s3, datasource):
+    ovate.run(spec(datasource, rows("old")), "--cluster", druid.overlord)
+    pq.write_table(pa.table({"n": pa.array([], pa.int64())}), ovate.folder / "none.parquet")
+    with DruidProxy(druid, ParquetReader(s3, ovate.folder, lambda _: [])) as proxy:
+        staging = ["--cluster", proxy.url, "--staging", s3.uri]
+        ovate("load", "none.parquet", "--datasource", datasource, "--no-time-column", "--replace", *staging, env=s3.env)
+    assert scan(druid, datasource) == []
 
 
 @pytest.mark.parametrize(
