@@ -83,13 +83,29 @@ ClusterStorage deep_storage_in(const Value& properties) {
   if (type == "s3") {
     const std::string endpoint = json["druid.s3.endpoint.url"].string_or("");
     const bool is_amazon = endpoint.find(".amazonaws.com") != std::string::npos;
-    return {in_store("s3", "druid.storage.bucket", "druid.storage.baseKey"), is_amazon ? "" : endpoint};
+    return {in_store("s3", "druid.storage.bucket", "druid.storage.baseKey"), is_amazon ? "" : endpoint,
+            !json["druid.storage.baseKey"]};
   }
   if (type != "local") fail("ovate cannot write to the cluster's deep storage, of type {}. {}", type, kStagedRoute);
   const JsonReader folder = json["druid.storage.storageDirectory"];
   if (!folder) fail("the cluster does not say where its deep storage is: give --deep-storage");
   const std::string path = folder.as_string();
   return {path.starts_with('/') ? path : text("{}/{}", json["user.dir"].string_or(""), path)};
+}
+
+std::optional<std::string> with_prefix_in_use(const std::string& bucket_uri, const Timeline& stored) {
+  std::optional<std::string> found;
+  std::string_view newest;
+  for (const SegmentPtr& segment : stored.segments()) {
+    const Value& place = segment->load_spec;
+    if (place["type"] != "s3_zip" || place["bucket"] != Value(Uri::parse(bucket_uri).authority)) continue;
+    const std::string& key = place["key"].as_string();
+    const std::size_t end = key.rfind(text("{}/{}_", segment->datasource, format_instant(segment->interval.start)));
+    if (end == std::string::npos || segment->version < newest) continue;
+    newest = segment->version;
+    found = bucket_uri + key.substr(0, end);
+  }
+  return found;
 }
 
 ClusterStorage find_deep_storage(DruidClient& druid, const Job& job) {

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "cluster/druid_client.h"
+#include "timeline/timeline.h"
 
 namespace ovate {
 
@@ -18,11 +19,15 @@ struct ClusterStorage {
   std::string uri;
   /// The URL of an S3 service that the cluster is set to use in place of Amazon's.
   std::string s3_endpoint;
+  /// Druid hides every property with "key" in its name, and so S3's baseKey. `uri` then names only the bucket.
+  bool lacks_prefix = false;
 };
 
 /// The deep storage that the Overlord's properties name. Throws Error if it hides them, or if ovate cannot write there.
 ClusterStorage find_deep_storage(DruidClient& druid, const Job& job);
 /// The same, from the properties themselves.
 ClusterStorage deep_storage_in(const Value& properties);
+/// Completes `bucket_uri`, which ends with a slash, with the prefix under which the newest segment in it lies.
+std::optional<std::string> with_prefix_in_use(const std::string& bucket_uri, const Timeline& stored);
 
 }  // namespace ovate

@@ -29,9 +29,23 @@ void check_folder_is_shared(const std::string& folder, const Timeline& stored) {
 }
 
 bool has_s3_endpoint(const StoreOptions& store) {
-  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  const auto is_set = [](const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr && *value != 0;
+  };
   return !store.endpoint.empty() || is_set("OVATE_S3_ENDPOINT") || is_set("AWS_ENDPOINT_URL_S3") ||
          is_set("AWS_ENDPOINT_URL");
+}
+
+std::string find_prefix(Catalog& catalog, const std::string& bucket_uri, const std::string& datasource,
+                        const Job& job) {
+  if (auto uri = with_prefix_in_use(bucket_uri, *catalog.timeline(datasource))) return *uri;
+  for (const std::string& other : catalog.datasources()) {
+    job.check_cancelled();
+    if (auto uri = with_prefix_in_use(bucket_uri, *catalog.timeline(other))) return *uri;
+  }
+  fail("the cluster hides its druid.storage.baseKey, and has no segment that shows it: give --deep-storage {}BASE_KEY",
+       bucket_uri);
 }
 
 }  // namespace
@@ -59,7 +73,8 @@ DeepStorage ClusterTarget::find_storage(const std::string& datasource, Job& job)
     fail("the cluster keeps {} at {}: set OVATE_S3_ENDPOINT to that service's URL", found.uri,
          without_secrets(found.s3_endpoint));
   }
-  return DeepStorage(found.uri, options_.store);
+  return DeepStorage(found.lacks_prefix ? find_prefix(catalog_, found.uri, datasource, job) : found.uri,
+                     options_.store);
 }
 
 bool ClusterTarget::settle(const UploadRecord& upload, const Job& job) {

@@ -40,8 +40,8 @@ def test_ovate_and_druid_build_on_each_others_segments(ovate, cluster, bucket):
     ranges = {"type": "range", "targetRowsPerSegment": 10, "partitionDimensions": ["page"]}
     old = rows("a", (1, 2, 3), count=20)
     cluster.run(spec("theirs", old))
-    publish(spec("ours", old, partitions=hashed))
     await_pages(cluster, "theirs", old)
+    publish(spec("ours", old, partitions=hashed))
     assert scan(cluster, "ours") == scan(cluster, "theirs")
     assert {segment["loadSpec"]["type"] for segment in used_segments(cluster, "ours")} == {"s3_zip"}
 
@@ -52,4 +52,5 @@ def test_ovate_and_druid_build_on_each_others_segments(ovate, cluster, bucket):
 
     publish({"type": "compact", "dataSource": "theirs", "interval": "2024-01-03/2024-01-04"})
     assert pages(scan(cluster, "theirs")) == pages(expected)
-    assert all(key.startswith("druid/segments/") and key.endswith("/index.zip") for key in bucket.keys())  # noqa: SIM118
+    keys = bucket.keys()
+    assert [key for key in keys if not key.startswith("druid/segments/") or not key.endswith("/index.zip")] == []

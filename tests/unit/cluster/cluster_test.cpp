@@ -32,6 +32,21 @@ TEST(DeepStorageOfACluster, NamesAnS3ServiceOtherThanAmazons) {
   EXPECT_EQ(endpoint("s3.eu-west-1.amazonaws.com"), "");
 }
 
+TEST(DeepStorageOfACluster, HasTheHiddenPrefixOfItsNewestSegment) {
+  EXPECT_TRUE(storage_of(R"({"druid.storage.type": "s3", "druid.storage.bucket": "b"})").lacks_prefix);
+  const auto segment = [](const char* version, const char* bucket, const std::string& prefix) {
+    const std::string key = prefix + "sales/1970-01-01T00:00:00.000Z_1970-01-01T00:00:01.000Z/v/0/index.zip";
+    return SegmentRecord{.datasource = "sales",
+                         .interval = {0, 1000},
+                         .version = version,
+                         .load_spec = Value::object({{"type", "s3_zip"}, {"bucket", bucket}, {"key", key}})};
+  };
+  const Timeline stored(std::vector{segment("1", "b", "old/"), segment("2", "b", "sales/new/"), segment("3", "c", "")});
+  EXPECT_EQ(with_prefix_in_use("s3://b/", stored), "s3://b/sales/new/");
+  EXPECT_EQ(with_prefix_in_use("s3://c/", stored), "s3://c/");
+  EXPECT_EQ(with_prefix_in_use("s3://d/", stored), std::nullopt);
+}
+
 TEST(LockRequest, FollowsTheContext) {
   const auto type = [](std::string_view context, bool append) {
     LockRequest request;
