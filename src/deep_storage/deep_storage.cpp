@@ -46,7 +46,12 @@ class FolderRemoval {
 
   void sync() const {
     for (const std::string& folder : changed_) {
-      if (access(folder.c_str(), F_OK) == 0) sync_folder(folder);
+      try {
+        sync_folder(folder);
+      } catch (const Error&) {
+        // Another process may have removed it.
+        if (access(folder.c_str(), F_OK) == 0) throw;
+      }
     }
   }
 

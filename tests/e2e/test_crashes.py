@@ -139,6 +139,7 @@ def test_the_files_of_a_live_task_are_never_cleared(ovate, disk):
         ovate.run(kill_spec("d"))
         assert ovate.json("ls", "--tasks")[-1]["status"] == "RUNNING"
         disk.release()
+        slow.communicate()
     assert slow.returncode == 0
     assert tags(ovate) == ["quick", "slow"]
     ovate("verify")
