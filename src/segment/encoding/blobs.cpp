@@ -30,8 +30,8 @@ Blocks read_stream(ByteReader in) {
 }  // namespace
 
 CompressedStream compress_stream(std::string_view bytes, std::size_t value_bytes, Compression compression) {
-  // Druid cannot open a stream with no block.
-  if (bytes.empty()) bytes = {"", 1};
+  // Druid cannot open a stream with no block. No offset reaches this byte.
+  if (bytes.empty()) bytes = "-";
   std::vector<Buffer<char>> blocks(divide_up(bytes.size(), kBlockBytes));
   parallel_for(blocks.size(), [&](std::size_t block) {
     Buffer<char> roomy;
