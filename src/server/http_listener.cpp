@@ -2,6 +2,8 @@
 
 // Compressing a reply takes longer than making it.
 #undef CPPHTTPLIB_ZSTD_SUPPORT
+// How often an idle connection looks whether the server has stopped.
+#define CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND 200000
 #include <httplib.h>
 
 #include <thread>
@@ -14,6 +16,8 @@ namespace {
 
 constexpr std::size_t kMaxConnections = 512;
 constexpr std::size_t kMaxPathBytes = 2048;
+/// Longer than clients wait between polls, so that a connection does not close just as it is used again.
+constexpr int kIdleSeconds = 75;
 constexpr int kPatienceSeconds = 300;
 
 Request without_body(const httplib::Request& request) {
@@ -94,6 +98,7 @@ struct HttpListener::State {
     server->new_task_queue = [] { return new httplib::ThreadPool(4, kMaxConnections); };
     server->set_tcp_nodelay(true)
         .set_keep_alive_max_count(std::numeric_limits<int>::max())
+        .set_keep_alive_timeout(kIdleSeconds)
         .set_read_timeout(30)
         .set_write_timeout(kPatienceSeconds)
         .set_payload_max_length(options.max_body_bytes);

@@ -86,7 +86,9 @@ class Overlord {
       const auto live = record.state == State::Running ? tasks_.find(record.id) : nullptr;
       if ((datasource && record.datasource != datasource) || (type && record.type != type)) continue;
       if (!stage.empty() && stage != stage_of(record, live.get())) continue;
-      if (record.state != State::Running && (!interval.contains(record.created) || room <= 0 || --room < 0)) continue;
+      const bool has_ended = record.state != State::Running;
+      if (has_ended && (!interval.contains(record.created) || room <= 0)) continue;
+      if (has_ended) --room;
       list.push_back(task_status(record, live.get()));
     }
     return Response::json(list);
@@ -110,7 +112,7 @@ class Overlord {
 
   TaskRecord record(const std::string& id) const {
     if (auto record = home_.task(id)) return std::move(*record);
-    throw HttpError(404, text("Cannot find any task with id: [{}]", id));
+    throw HttpError(404, text("there is no task with the id {}", quoted_excerpt(id)));
   }
 
   Home& home_;
