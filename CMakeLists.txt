@@ -18,7 +18,8 @@ option(OVATE_TESTS "Build the unit tests" OFF)
 set(OVATE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition)
-add_link_options(LINKER:--as-needed)
+# On glibc 2.28, std::mutex does nothing in a program that does not load libpthread.
+add_link_options(LINKER:--no-as-needed,-lpthread,--as-needed)
 if(OVATE_SANITIZE)
   add_compile_options(-fsanitize=${OVATE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${OVATE_SANITIZE})

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import ingestion, report, serving
+from bench import ingestion, interfaces, report, serving
 from bench.inputs import FOLDER, MissingInput
 from bench.session import Session
 from tools.toolchain import ROOT
@@ -14,6 +14,10 @@ from tools.toolchain import ROOT
 SUITES: dict[str, Callable[[Session], report.Table]] = {
     "limits": ingestion.limits,
     "memory": ingestion.memory,
+    "shapes": ingestion.bad_shapes,
+    "interfaces": interfaces.interfaces,
+    "wheel": interfaces.wheel,
+    "spark": interfaces.spark,
     "headline": ingestion.headline,
     "cluster": serving.cluster,
     "queries": serving.queries,

@@ -5,7 +5,7 @@ import json
 import os
 import tempfile
 
-from bench import variety
+from bench import shapes, variety
 from bench.inputs import FOLDER, MissingInput, in_one_file, spec_of
 from bench.report import Table, chart, megabytes, seconds, times
 from bench.session import Session, Timing, folder_bytes, median_seconds
@@ -164,6 +164,23 @@ def memory(session: Session) -> Table:
                 growth,
                 seconds(bounded.seconds),
                 slow_down,
+                megabytes(bounded.peak_bytes),
+            ]
+        )
+    return table
+
+
+def bad_shapes(session: Session) -> Table:
+    table = [["Shape", "Rows stored", "No limit, s", "`--memory 1G`, s", "Peak, MB"]]
+    for shape in shapes.MAKERS:
+        free, bounded = (session.ingest(spec_of(shape), *options, runs=1) for options in ([], ["--memory=1G"]))
+        assert stored_rows(bounded) == stored_rows(free)
+        table.append(
+            [
+                f"`{shape}`",
+                f"{stored_rows(free):,}",
+                seconds(free.seconds),
+                seconds(bounded.seconds),
                 megabytes(bounded.peak_bytes),
             ]
         )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import duckdb
 
-from bench import variety, workloads
+from bench import shapes, variety, workloads
 from tools.toolchain import CACHE
 
 FOLDER = CACHE / "bench-data"
@@ -26,7 +26,7 @@ def spec_file(workload: str, scale: float = 1) -> Path:
         out.mkdir(parents=True, exist_ok=True)
         with duckdb.connect() as db:
             db.execute("SET TimeZone = 'UTC'")
-            (workloads.MAKERS | variety.MAKERS)[workload](db, out, scale)
+            (workloads.MAKERS | variety.MAKERS | shapes.MAKERS)[workload](db, out, scale)
         shutil.rmtree(out / "scratch", ignore_errors=True)
     return spec
 

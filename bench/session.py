@@ -74,15 +74,15 @@ class Session(contextlib.ExitStack):
         file.write_text(json.dumps(document))
         return file
 
-    def run(self, *arguments: str | Path) -> Timing:
-        return time_process([self.program, *arguments, "--home", self.home])
+    def run(self, *arguments: str | Path, program: Path | None = None) -> Timing:
+        return time_process([program or self.program, *arguments, "--home", self.home])
 
-    def ingest(self, spec: Json, *options: str, runs: int = 5) -> Timing:
+    def ingest(self, spec: Json, *options: str, runs: int = 5, program: Path | None = None) -> Timing:
         """`ovate run` into an empty home, which is left with the last run's segments. The output is the report."""
 
         def run() -> Timing:
             shutil.rmtree(self.home, ignore_errors=True)
-            return self.run("run", self.save(spec), "--json", *options)
+            return self.run("run", self.save(spec), "--json", *options, program=program)
 
         if "baseDir" in spec["spec"]["ioConfig"]["inputSource"]:
             read_into_page_cache(spec)

@@ -39,8 +39,8 @@ def run_clang_format(files: Sequence[Path], *options: str) -> bool:
 def format_code(paths: Sequence[str]) -> None:
     run_clang_format(cpp_files(paths), "-i")
     if python_paths := [path for path in paths or ["."] if path.endswith(".py") or (ROOT / path).is_dir()]:
-        run_python_tool("ruff", "check", "--quiet", "--fix", *python_paths)
         run_python_tool("ruff", "format", "--quiet", *python_paths)
+        run_python_tool("ruff", "check", "--quiet", "--fix", *python_paths)
 
 
 @cache
@@ -73,7 +73,7 @@ def with_project_headers(file: Path, found: set[Path]) -> set[Path]:
 
 def passes_clang_tidy(source: Path, compile_command: str) -> bool:
     """Runs clang-tidy, unless it has already passed this source with these headers and settings."""
-    inputs = [ROOT / ".clang-tidy", ROOT / "environment.yml", *sorted(with_project_headers(source, set()))]
+    inputs = [ROOT / ".clang-tidy", *sorted(with_project_headers(source, set()))]
     passed = CACHE / "clang-tidy" / hashlib.sha256(b"".join(file.read_bytes() for file in inputs)).hexdigest()
     if passed.exists():
         return True

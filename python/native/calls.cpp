@@ -132,6 +132,7 @@ ArrowArrayStream* stream_in(nb::handle capsule) {
 NB_MODULE(_native, module) {
   nb::register_exception_translator(ovate::python::translate);
   module.attr("version") = std::string(ovate::version());
+  ovate::python::bind_distributed(module);
   ovate::python::bind_loading(module);
   ovate::python::bind_reading(module);
 }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/json_reader.h"
+#include "task/task_options.h"
 #include "task/workspace.h"
 
 struct ArrowArrayStream;
@@ -27,6 +28,11 @@ WorkspaceOptions workspace_options(const JsonReader& arguments);
 /// The stream in a capsule of Arrow's PyCapsule interface, which owns it until it is moved out.
 ArrowArrayStream* stream_in(nanobind::handle capsule);
 
+TaskOptions task_options(const JsonReader& arguments);
+/// Returns {report, error}, with the section "ovate" of the task's report.
+Value run_task(const WorkspaceOptions& where, Value spec, TaskOptions options, Job& job);
+
+void bind_distributed(nanobind::module_& module);
 void bind_loading(nanobind::module_& module);
 void bind_reading(nanobind::module_& module);
 

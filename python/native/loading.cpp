@@ -16,26 +16,10 @@ namespace {
 
 constexpr std::string_view kTableName = "the table";
 
-TaskOptions task_options(const JsonReader& arguments) {
-  return {.datasource = arguments["datasource"].optional_string(),
-          .max_parse_exceptions = arguments["max_parse_exceptions"].optional_long()};
-}
-
 TaskOptions reading_from(ArrowStream& table, const JsonReader& arguments) {
   TaskOptions options = task_options(arguments);
   options.input = [&table](const FieldSelection& fields, Job& job) { return table.open(fields, job); };
   return options;
-}
-
-/// The section "ovate" of the task's report.
-Value run_task(const WorkspaceOptions& where, Value spec, TaskOptions options, Job& job) {
-  Workspace workspace(where);
-  Task task(workspace, std::move(spec), std::move(options));
-  const TaskOutcome outcome = task.run(job);
-  if (outcome.status == TaskOutcome::Status::BadRequest) throw BadRequest(outcome.error);
-  if (outcome.status == TaskOutcome::Status::Cancelled) throw Cancelled(outcome.error);
-  Value report = task.report()["ovate"];
-  return Value::object({{"report", std::move(report)}, {"error", outcome.succeeded() ? Value() : outcome.error}});
 }
 
 LoadOptions load_options(const JsonReader& arguments) {
@@ -114,7 +98,27 @@ Value write_staged(ArrowArrayStream* stream, const JsonReader& arguments, const 
   return Value::object({{"task_id", outcome.task_id}, {"rows", outcome.rows}, {"report", outcome.report}});
 }
 
+Value table_spec(ArrowArrayStream* stream, const JsonReader& arguments, const WorkspaceOptions& /*where*/,
+                 Job& /*job*/) {
+  return table_load_spec(ArrowStream(stream, std::string(kTableName)).columns(), load_options(arguments));
+}
+
 }  // namespace
+
+TaskOptions task_options(const JsonReader& arguments) {
+  return {.datasource = arguments["datasource"].optional_string(),
+          .max_parse_exceptions = arguments["max_parse_exceptions"].optional_long()};
+}
+
+Value run_task(const WorkspaceOptions& where, Value spec, TaskOptions options, Job& job) {
+  Workspace workspace(where);
+  Task task(workspace, std::move(spec), std::move(options));
+  const TaskOutcome outcome = task.run(job);
+  if (outcome.status == TaskOutcome::Status::BadRequest) throw BadRequest(outcome.error);
+  if (outcome.status == TaskOutcome::Status::Cancelled) throw Cancelled(outcome.error);
+  Value report = task.report()["ovate"];
+  return Value::object({{"report", std::move(report)}, {"error", outcome.succeeded() ? Value() : outcome.error}});
+}
 
 void bind_loading(nb::module_& module) {
   for (const auto& [name, work] : {std::pair("run", run_spec), {"dry_run", try_spec}, {"load_files", load_files}}) {
@@ -122,8 +126,10 @@ void bind_loading(nb::module_& module) {
         name, [work](const std::string& arguments, nb::handle stop) { return call(arguments, stop, work); },
         nb::arg("arguments"), nb::arg("stop").none());
   }
-  for (const auto& [name, work] :
-       {std::pair("load_table", load_table), {"write_direct", write_direct}, {"write_staged", write_staged}}) {
+  for (const auto& [name, work] : {std::pair("load_table", load_table),
+                                   {"write_direct", write_direct},
+                                   {"write_staged", write_staged},
+                                   {"table_spec", table_spec}}) {
     const auto with_table = [work](nb::handle table, const std::string& arguments, nb::handle stop) {
       return call(arguments, stop, std::bind_front(work, stream_in(table)));
     };

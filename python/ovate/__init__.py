@@ -17,7 +17,7 @@ from ovate.config import (
 )
 from ovate.connection import DruidConn, WriteResult
 from ovate.errors import BadRequest, Cancelled, Error, TaskFailed
-from ovate.loading import ArrowTable, dry_run, load, run
+from ovate.loading import ArrowTable, dry_run, load, run, submit
 from ovate.options import Options
 from ovate.reading import Rows, Split, read, read_splits, splits
 
@@ -46,6 +46,7 @@ __all__ = [
     "read_splits",
     "run",
     "splits",
+    "submit",
 ]
 
 use_bundled_time_zones()

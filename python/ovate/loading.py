@@ -36,7 +36,7 @@ def report_of(answer: str) -> Report:
     return report
 
 
-def _spec_text(spec: Spec) -> str:
+def spec_text(spec: Spec) -> str:
     if isinstance(spec, Mapping):
         return json.dumps(dict(spec), default=os.fspath)
     if isinstance(spec, str) and spec.lstrip().startswith("{"):
@@ -44,7 +44,7 @@ def _spec_text(spec: Spec) -> str:
     return Path(spec).read_text(encoding="utf-8-sig")
 
 
-def _row_limit(limit: int | Literal["unlimited"] | None) -> int | None:
+def row_limit(limit: int | Literal["unlimited"] | None) -> int | None:
     if limit == "unlimited":
         return 2**63 - 1
     if limit is not None and not (isinstance(limit, int) and limit >= 0):
@@ -66,16 +66,25 @@ def run(
     `table` takes the place of the spec's input source, and `datasource` of its name. Setting `stop` cancels the task
     from another thread. A task that fails raises TaskFailed.
     """
-    limit = _row_limit(max_parse_exceptions)
-    arguments = encode(options, spec=_spec_text(spec), datasource=datasource, max_parse_exceptions=limit)
+    limit = row_limit(max_parse_exceptions)
+    arguments = encode(options, spec=spec_text(spec), datasource=datasource, max_parse_exceptions=limit)
     if table is None:
         return report_of(_native.run(arguments, stop))
     return report_of(_native.load_table(stream_of(table), arguments, stop))
 
 
+def submit(spec: Spec, *, stop: Event | None = None, **options: Unpack[Options]) -> Report:
+    """Has the workers of `cluster` run a task, and returns Druid's report, with the task's id as "taskId".
+
+    A task that fails raises Error with Druid's own cause. Setting `stop` shuts it down.
+    """
+    answer = json.loads(_native.submit(encode(options, spec=spec_text(spec)), stop))
+    return {**(answer["report"] or {}), "taskId": answer["taskId"]}
+
+
 def dry_run(spec: Spec, *, datasource: str | None = None, **options: Unpack[Options]) -> Report:
     """Tries a task on its first rows and stores nothing, as `ovate run --dry-run --json` does."""
-    answer: Report = json.loads(_native.dry_run(encode(options, spec=_spec_text(spec), datasource=datasource), None))
+    answer: Report = json.loads(_native.dry_run(encode(options, spec=spec_text(spec), datasource=datasource), None))
     return answer
 
 
@@ -108,7 +117,7 @@ def load(
         no_time_column=no_time_column,
         segment_granularity=segment_granularity,
         replace=replace,
-        max_parse_exceptions=_row_limit(max_parse_exceptions),
+        max_parse_exceptions=row_limit(max_parse_exceptions),
     )
     if are_files:
         return report_of(_native.load_files(arguments, stop))

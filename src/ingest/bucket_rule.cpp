@@ -5,9 +5,9 @@
 
 namespace ovate {
 
-KeyTexts::KeyTexts(const PartitionKey& key, const Slice& slice, std::span<const std::uint32_t> rows) {
+KeyTexts::KeyTexts(const PartitionKey& key, std::span<const Slice> slices, std::span<const std::uint32_t> rows) {
   Column stored = NullColumn{rows.size()};
-  if (key.column != nullptr) stored = LoadedColumn(read_cells({&slice, 1}, *key.column), *key.column).take(rows);
+  if (key.column != nullptr) stored = LoadedColumn(read_cells(slices, *key.column), *key.column).take(rows);
   if (auto* already_strings = std::get_if<StringColumn>(&stored)) {
     strings = std::move(*already_strings);
     return;

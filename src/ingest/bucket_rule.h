@@ -30,9 +30,9 @@ struct PartitionKey {
   StagedColumn* column = nullptr;
 };
 
-/// The stored values of some rows of a slice as text, and how faithful that text is to what a filter would name.
+/// The stored values of some rows as text, and how faithful that text is to what a filter would name.
 struct KeyTexts {
-  KeyTexts(const PartitionKey& key, const Slice& slice, std::span<const std::uint32_t> rows);
+  KeyTexts(const PartitionKey& key, std::span<const Slice> slices, std::span<const std::uint32_t> rows);
 
   StringColumn strings;
   bool were_strings = true;
@@ -60,14 +60,10 @@ class HashedBuckets {
   std::vector<std::shared_ptr<const StringTable>> dictionary_fragments_;
 };
 
-/// Some rows of a slice, numbered from its start.
-struct SliceSample {
-  const Slice* slice = nullptr;
-  Buffer<std::uint32_t> rows;
-};
-
-/// Cuts where the sample says that each of about `buckets` ranges gets an equal share.
-std::unique_ptr<BucketRule> range_rule(std::vector<PartitionKey> keys, std::span<const SliceSample> sample,
-                                       std::size_t buckets);
+/// The keys at which about `buckets` ranges start, the first aside, so that each gets an equal share of the given rows
+/// of the sample.
+std::vector<ShardSpec::Bound> choose_cuts(const std::vector<PartitionKey>& keys, std::span<const Slice> sample,
+                                          std::span<const std::uint32_t> rows, std::size_t buckets);
+std::unique_ptr<BucketRule> range_rule(std::vector<PartitionKey> keys, std::vector<ShardSpec::Bound> cuts);
 
 }  // namespace ovate

@@ -90,8 +90,7 @@ void Cells::own_texts(std::size_t first_row) {
   }
 }
 
-void Cells::hash_into(std::span<std::uint64_t> hashes, std::size_t column_index) const {
-  const std::uint64_t salt = mix(column_index, 0);
+void Cells::hash_into(std::span<std::uint64_t> hashes, std::uint64_t salt) const {
   for (std::size_t row = 0; row < ids.size(); ++row) hashes[row] += ids[row] == 0 ? 0 : mix(ids[row], salt);
   for (std::size_t row = 0; row < words.size(); ++row) hashes[row] += is_null_word(row) ? 0 : mix(words[row], salt);
   for (std::size_t row = 0; row < texts.size(); ++row) {

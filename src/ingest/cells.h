@@ -40,8 +40,9 @@ struct Cells {
   /// Copies the texts from `first_row` on into the arena.
   void own_texts(std::size_t first_row);
 
-  /// Adds each row's value to its hash. A null adds nothing, so a column may as well be absent.
-  void hash_into(std::span<std::uint64_t> hashes, std::size_t column_index) const;
+  /// Adds each row's value to its hash. `salt` tells columns apart. A null adds nothing, so a column may as well be
+  /// absent.
+  void hash_into(std::span<std::uint64_t> hashes, std::uint64_t salt) const;
   /// Sets differs[r] where row r is not equal to row other_rows[r] of `other`, which is of the same kind.
   void compare(const Cells& other, std::span<const std::uint32_t> other_rows, std::span<std::uint8_t> differs) const;
 };

@@ -24,7 +24,7 @@ ColumnPtr texts_of_rows(std::size_t rows, StagedColumn& column, const Write& wri
   return share(StringColumn::of_entries(std::move(table)));
 }
 
-/// Each list in the order that the dimension asks for. A list of one is that one, and an empty list is null.
+/// Each list in the order that the dimension asks for. A list of one is that one.
 ColumnPtr lists_as_texts(const StringColumn& lists, StagedColumn& column) {
   const auto precedes = [](std::string_view left, std::string_view right) {
     return !is_null(right) && (is_null(left) || compare_as_java(left, right) < 0);
@@ -39,9 +39,9 @@ ColumnPtr lists_as_texts(const StringColumn& lists, StagedColumn& column) {
     for (const std::uint32_t id : lists.ids_of(row)) items.push_back(lists.table->entries[id]);
     if (handling != MultiValueHandling::Array) std::ranges::sort(items, precedes);
     if (handling == MultiValueHandling::SortedSet) items.erase(std::ranges::unique(items, same).begin(), items.end());
-    if (items.size() > 1) append_list_as_text(out, items);
+    if (items.size() != 1) append_list_as_text(out, items);
     if (items.size() == 1) out += items[0];
-    return items.size() > 1 || (items.size() == 1 && !is_null(items[0]));
+    return items.size() != 1 || !is_null(items[0]);
   });
 }
 

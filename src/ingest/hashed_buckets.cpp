@@ -45,7 +45,7 @@ class HashedBuckets::Rule : public BucketRule {
     const Buffer<std::uint32_t> rows = row_numbers(slice.rows());
     std::vector<StringColumn> fragments;
     for (const PartitionKey& key : hashed_.keys_) {
-      const KeyTexts values(key, slice, rows);
+      const KeyTexts values(key, {&slice, 1}, rows);
       if (values.strings.is_multi_value() || !(values.were_strings || values.were_longs)) filters_can_mislead_ = true;
       fragments.push_back(hashed_.fragments(fragments.size(), values.strings));
     }

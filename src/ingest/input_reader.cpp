@@ -11,7 +11,7 @@ namespace {
 
 /// Runs are short enough to be packed while they are in the cache, unless length buys something: fewer rows through
 /// rollup, or longer slices where the rows are scattered over many chunks.
-constexpr std::size_t kShortRunRows = 1 << 16;
+constexpr std::size_t kShortRunRows = 1 << 15;
 constexpr std::size_t kLongRunRows = 1 << 23;
 /// A run or slice with fewer rows costs more to keep track of than to read.
 constexpr std::size_t kUsefulRows = 128;
@@ -44,8 +44,9 @@ class InputReader::Worker {
       if (!batch) break;
       read_batch(std::move(*batch), morsel, at);
     }
-    // Runs that end with their morsel can be put back in the input's order, whichever thread read them.
-    const bool wants_longer_run = rollup_ || scattered_ || builder_.rows() < kUsefulRows;
+    // Runs that end with their morsel can be put back in the input's order, which dynamic partitions are cut in.
+    const bool is_dynamic = reader_.request_.tuning.partitions.kind == PartitionsSpec::Kind::Dynamic;
+    const bool wants_longer_run = !is_dynamic || rollup_ || scattered_ || builder_.rows() < kUsefulRows;
     if (!wants_longer_run || sequence_ < kRunsAlwaysInOrder) finish_run();
   }
 
@@ -103,22 +104,16 @@ class InputReader::Worker {
   bool scattered_ = false;
 };
 
-InputReader::InputReader(const IngestRequest& request, Input& input, StagedColumns& staged, RunStore& store,
+InputReader::InputReader(const IngestRequest& request, StagedColumns& staged, RunStore& store,
                          std::size_t open_run_bytes, RowCounts& counts, Job& job)
-    : request_(request),
-      input_(input),
-      staged_(staged),
-      store_(store),
-      open_run_bytes_(open_run_bytes),
-      counts_(counts),
-      job_(job) {}
+    : request_(request), staged_(staged), store_(store), open_run_bytes_(open_run_bytes), counts_(counts), job_(job) {}
 
-bool InputReader::read_until(std::size_t rows) {
+bool InputReader::read_until(std::size_t rows, Input& input) {
   parallel_for(job_.resources.threads, [&](std::size_t) {
     try {
       const auto worker = std::make_unique<Worker>(*this);
       while (!failed_ && !exhausted_ && store_.rows() < rows) {
-        const std::unique_ptr<Morsel> morsel = input_.next_morsel();
+        const std::unique_ptr<Morsel> morsel = input.next_morsel();
         if (morsel) {
           worker->read(*morsel);
         } else {

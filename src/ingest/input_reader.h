@@ -13,11 +13,11 @@ namespace ovate {
 class InputReader {
  public:
   /// Each thread's unfinished run may take `open_run_bytes`.
-  InputReader(const IngestRequest& request, Input& input, StagedColumns& staged, RunStore& store,
-              std::size_t open_run_bytes, RowCounts& counts, Job& job);
+  InputReader(const IngestRequest& request, StagedColumns& staged, RunStore& store, std::size_t open_run_bytes,
+              RowCounts& counts, Job& job);
 
   /// Reads on until the store has at least `rows` rows, and returns whether any input may be left.
-  bool read_until(std::size_t rows);
+  bool read_until(std::size_t rows, Input& input);
 
  private:
   class Worker;
@@ -25,7 +25,6 @@ class InputReader {
   void report(const BadRow& row);
 
   const IngestRequest& request_;
-  Input& input_;
   StagedColumns& staged_;
   RunStore& store_;
   const std::size_t open_run_bytes_;

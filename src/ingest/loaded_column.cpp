@@ -19,15 +19,19 @@ StringColumn as_sorted_strings(Cells cells, const SharedDictionary& dictionary) 
           std::move(ranking.ranks)};
 }
 
-/// Ranks lists item by item, by spelling each id as four ASCII characters that sort as it does.
+/// Ranks lists item by item, by spelling each id as four ASCII characters that sort as it does. An empty list ranks
+/// with [null], as in Druid.
 Buffer<std::uint32_t> rank_lists(const StringColumn& lists) {
   Buffer<char> spelled;
+  spelled.reserve(4 * lists.ids.size() + 1);
   for (const std::uint32_t id : lists.ids) {
     for (const int shift : {21, 14, 7, 0}) spelled.push_back(static_cast<char>(id >> shift & 0x7F));
   }
   Buffer<std::string_view> texts;
   for (std::size_t row = 0; row < lists.rows(); ++row) {
-    texts.push_back({&spelled[4 * std::size_t{lists.offsets[row]}], 4 * lists.ids_of(row).size()});
+    const auto ids = lists.ids_of(row);
+    const bool is_only_null = ids.size() == 1 && is_null(lists.table->entries[ids[0]]);
+    texts.push_back({&spelled[4 * std::size_t{lists.offsets[row]}], is_only_null ? 0 : 4 * ids.size()});
   }
   return rank_strings(texts, true).ranks;
 }
@@ -84,9 +88,9 @@ void LoadedColumn::number_lists(const StringColumn& texts) {
   StringColumn lists = StringColumn::of_entries(std::move(items));
   lists.offsets = std::move(offsets);
   lists = with_sorted_table(std::move(lists));
-  const Buffer<std::uint32_t> ranks = rank_lists(lists);
-  cells_.ids = gather(ranks, texts.ids);
-  lists_ = ovate::take(std::move(lists), inverse(ranks));
+  cells_.ids = gather(rank_lists(lists), texts.ids);
+  list_of_row_ = texts.ids;
+  lists_ = std::move(lists);
 }
 
 void LoadedColumn::number_mixed_values(const StringColumn& texts) {
@@ -111,7 +115,7 @@ Column LoadedColumn::take(std::span<const std::uint32_t> rows) const {
       if (column_.spec.type == ColumnType{ColumnType::Kind::Float}) return take_doubles<float>(cells_, rows);
       return take_doubles<double>(cells_, rows);
     case CellKind::Id:
-      if (!table_) return ovate::take(lists_, gather(cells_.ids, rows));
+      if (!table_) return ovate::take(lists_, gather(list_of_row_, rows));
       if (!is_mixed_) return StringColumn{table_, gather(cells_.ids, rows)};
       values.reserve(rows.size());
       for (const std::uint32_t row : rows) values.push_back(value_of_text(table_->entries[cells_.ids[row]]));

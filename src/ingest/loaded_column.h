@@ -28,10 +28,12 @@ class LoadedColumn {
   const StagedColumn& column_;
   Cells cells_;
   std::size_t id_limit_ = 0;
-  /// What the ids stand for: entries of the table, which are tagged texts if `is_mixed_`, or rows of `lists_`.
+  /// What the ids stand for. Its entries are tagged texts if `is_mixed_`.
   std::shared_ptr<const StringTable> table_;
   bool is_mixed_ = false;
+  /// In place of the table, for a multi-value dimension.
   Column lists_;
+  Buffer<std::uint32_t> list_of_row_;
 };
 
 }  // namespace ovate

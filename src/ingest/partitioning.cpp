@@ -1,61 +1,23 @@
 #include "ingest/partitioning.h"
 
 #include <cmath>
-#include <map>
-#include <unordered_set>
 
 #include "base/parallel.h"
 #include "base/strings.h"
-#include "ingest/bucket_rule.h"
+#include "column/gather.h"
+#include "column/sort.h"
 #include "ingest/hashing.h"
 
 namespace ovate {
 namespace {
 
-using Rules = std::map<Interval, std::unique_ptr<BucketRule>>;
-
-constexpr std::size_t kSampledRowsPerBucket = 4096;
+constexpr double kSampledRowsPerBucket = 4096;
 constexpr std::size_t kMaxBucketsPerChunk = 100'000;
 
-struct ChunkSample {
-  std::vector<SliceSample> slices;
-  /// After rollup. Exact where all rows were sampled.
-  std::size_t estimated_rows = 0;
-};
-
-/// Takes the rows whose hash is low. Rows that will roll up hash alike, so they are taken once or not at all.
-ChunkSample sample_chunk(const std::vector<Slice>& slices, std::size_t rows_per_segment, StagedColumns& staged) {
-  const bool rollup = staged.schema().granularity.rollup;
-  const std::vector<StagedColumn*> key_columns = staged.sort_order();
-  const std::size_t rows = row_count(slices);
-  const double share = std::min(1.0, static_cast<double>(kSampledRowsPerBucket) / std::min(rows, rows_per_segment));
-  const auto highest_hash = static_cast<std::uint64_t>(share * 0x1p53);
-  ChunkSample sample;
-  std::unordered_set<std::uint64_t> taken;
-  std::size_t first_row = 0;
-  for (const Slice& slice : slices) {
-    Buffer<std::uint64_t> hashes(slice.rows(), 0);
-    if (rollup) {
-      for (StagedColumn* column : key_columns) read_cells({&slice, 1}, *column).hash_into(hashes, column->index);
-    }
-    SliceSample some{&slice};
-    for (std::uint32_t row = 0; row < hashes.size(); ++row) {
-      const std::uint64_t hash = mix(rollup ? hashes[row] : first_row + row, 0);
-      if (hash >> 11 <= highest_hash && (!rollup || taken.insert(hash).second)) some.rows.push_back(row);
-    }
-    first_row += slice.rows();
-    if (!some.rows.empty()) sample.slices.push_back(std::move(some));
-  }
-  sample.estimated_rows = rollup ? std::min<std::size_t>(rows, std::llround(taken.size() / share)) : rows;
-  return sample;
-}
-
-std::vector<PartitionKey> partition_keys(const PartitionsSpec& spec, StagedColumns& staged, const Job& job) {
+std::vector<PartitionKey> partition_keys(const PartitionsSpec& spec, StagedColumns& staged) {
   std::vector<PartitionKey> keys;
   for (const std::string& name : spec.dimensions) {
     keys.push_back({name, name == kTimeColumn ? &staged.time() : staged.dimension_for(name, std::nullopt)});
-    if (keys.back().column != nullptr) continue;
-    job.warn(text("the partition dimension {} is not stored, so it is null in every row", quoted_excerpt(name)));
   }
   if (keys.empty()) {
     for (StagedColumn* column : staged.sort_order()) {
@@ -65,24 +27,85 @@ std::vector<PartitionKey> partition_keys(const PartitionsSpec& spec, StagedColum
   return keys;
 }
 
-/// `hashed` is null for range partitions.
-std::unique_ptr<BucketRule> choose_rule(const SegmentPlan& chunk, const PartitionsSpec& spec,
-                                        const std::vector<PartitionKey>& keys, const HashedBuckets* hashed,
-                                        StagedColumns& staged) {
-  const auto target = static_cast<std::size_t>(spec.rows_per_segment);
-  ChunkSample sample;
-  if (!spec.num_shards && row_count(chunk.slices) > target) sample = sample_chunk(chunk.slices, target, staged);
-  const std::size_t buckets =
-      spec.num_shards ? *spec.num_shards : (std::max<std::size_t>(sample.estimated_rows, 1) - 1) / target + 1;
-  if (buckets > kMaxBucketsPerChunk) {
-    fail("the partitionsSpec asks for {} segments in {}; the limit is {}", buckets, format_interval(chunk.chunk),
-         kMaxBucketsPerChunk);
+/// Rows that will roll up get the same hash, in any process.
+Buffer<std::uint64_t> hash_rows(const Slice& slice, const std::vector<StagedColumn*>& columns) {
+  Buffer<std::uint64_t> hashes(slice.rows(), 0);
+  for (StagedColumn* column : columns) {
+    Cells cells = read_cells({&slice, 1}, *column);
+    if (cells.kind == CellKind::Id) cells.widen_for(CellKind::Text, *column);
+    cells.hash_into(hashes, hash_text(column->spec.name));
   }
-  return hashed != nullptr ? hashed->rule(buckets) : range_rule(keys, sample.slices, buckets);
+  return hashes;
 }
 
-/// The same rows, grouped by bucket as well as by chunk.
-std::shared_ptr<Run> regroup(const RunPtr& run, const Rules& rules, StagedColumns& staged) {
+}  // namespace
+
+Partitioner::Partitioner(const PartitionsSpec& spec, StagedColumns& staged, Job& job)
+    : spec_(spec),
+      staged_(staged),
+      job_(job),
+      rollup_(staged.schema().granularity.rollup),
+      keys_(partition_keys(spec, staged)) {
+  if (spec.kind == PartitionsSpec::Kind::Hashed)
+    hashed_ = std::make_unique<HashedBuckets>(keys_, spec.dimensions.empty(), staged);
+}
+
+double Partitioner::sampled_share() const { return std::min(1.0, kSampledRowsPerBucket / spec_.rows_per_segment); }
+
+RunPtr Partitioner::sample(std::span<const Slice> slices, std::uint64_t seed) const {
+  if (spec_.num_shards || (hashed_ && !rollup_)) return nullptr;
+  const std::vector<StagedColumn*> row_key = staged_.sort_order();
+  const auto highest_hash = static_cast<std::uint64_t>(sampled_share() * 0x1p53);
+  std::vector<Cells> columns(staged_.size());
+  Cells& taken_hashes = columns[staged_.time().index] = {.kind = CellKind::Long};
+  seed = mix(seed, 0);
+  for (const Slice& slice : slices) {
+    const Buffer<std::uint64_t> hashes = rollup_ ? hash_rows(slice, row_key) : Buffer<std::uint64_t>();
+    Buffer<std::uint32_t> taken;
+    for (std::uint32_t row = 0; row < slice.rows(); ++row) {
+      const std::uint64_t hash = mix(rollup_ ? hashes[row] : seed++, 0);
+      if (hash >> 11 > highest_hash) continue;
+      taken.push_back(row);
+      taken_hashes.words.push_back(static_cast<std::int64_t>(hash));
+    }
+    for (const PartitionKey& key : keys_) {
+      if (hashed_ || taken.empty() || key.column == nullptr || key.column == &staged_.time()) continue;
+      Cells& sampled = columns[key.column->index];
+      if (sampled.rows > taken_hashes.rows) continue;  // The spec names it twice.
+      Cells cells = read_cells({&slice, 1}, *key.column);
+      sampled.append(cells, *key.column, &taken);
+      sampled.own_texts(taken_hashes.rows);
+    }
+    taken_hashes.rows += taken.size();
+  }
+  if (taken_hashes.rows == 0) return nullptr;
+  return std::make_shared<Run>(Run::Position{}, columns,
+                               Grouping::whole(slices[0].part.destination, taken_hashes.rows));
+}
+
+ChunkLayout Partitioner::choose_layout(Interval chunk, std::size_t rows, std::span<const Slice> sample) const {
+  const Ranking<std::int64_t> hashes = rank_numbers(read_cells(sample, staged_.time()).words);
+  if (rollup_) rows = std::min<std::size_t>(rows, std::llround(hashes.distinct.size() / sampled_share()));
+  ChunkLayout layout;
+  layout.buckets =
+      spec_.num_shards ? *spec_.num_shards : (std::max<std::size_t>(rows, 1) - 1) / spec_.rows_per_segment + 1;
+  if (layout.buckets > kMaxBucketsPerChunk) {
+    fail("the partitionsSpec asks for {} segments in {}; the limit is {}", layout.buckets, format_interval(chunk),
+         kMaxBucketsPerChunk);
+  }
+  if (hashed_ || layout.buckets == 1) return layout;
+  Buffer<std::uint32_t> distinct_rows(hashes.distinct.size());
+  for (std::uint32_t row = 0; row < hashes.ranks.size(); ++row) distinct_rows[hashes.ranks[row]] = row;
+  layout.cuts = choose_cuts(keys_, sample, distinct_rows, layout.buckets);
+  layout.buckets = layout.cuts.size() + 1;
+  return layout;
+}
+
+std::unique_ptr<BucketRule> Partitioner::rule_for(const ChunkLayout& layout) const {
+  return hashed_ ? hashed_->rule(layout.buckets) : range_rule(keys_, layout.cuts);
+}
+
+std::shared_ptr<Run> Partitioner::regroup(const RunPtr& run, const Rules& rules) const {
   constexpr std::size_t kRowsAtOnce = 1 << 16;
   std::vector<Destination> destinations;
   Buffer<std::uint32_t> choices(run->rows());
@@ -95,41 +118,44 @@ std::shared_ptr<Run> regroup(const RunPtr& run, const Rules& rules, StagedColumn
     parallel_for(pieces.size(), [&](std::size_t i) { rule.assign(pieces[i][0], &choices[pieces[i][0].part.begin]); });
     for (std::uint32_t row = part.begin; row < part.end; ++row) choices[row] += first_choice;
   }
-  std::vector<Cells> columns(run->column_count());
-  for (std::size_t index = 0; index < columns.size(); ++index) {
-    if (run->has_column(index)) run->read(staged[index], 0, run->rows(), columns[index]);
-  }
+  std::vector<Cells> columns;
+  for (std::size_t index = 0; index < run->column_count(); ++index) columns.push_back(run->cells(index));
   return std::make_shared<Run>(run->position(), columns, Grouping::of(destinations, choices));
 }
 
-}  // namespace
-
-std::vector<SegmentPlan> plan_buckets(const PartitionsSpec& spec, RunStore& store, StagedColumns& staged, Job& job) {
+std::vector<SegmentPlan> Partitioner::plan(RunStore& store, const ChunkLayouts& layouts) const {
   std::vector<RunPtr> runs = store.take();
-  job.progress.begin("partitioning", runs.size());
-  const std::vector<PartitionKey> keys = partition_keys(spec, staged, job);
-  std::unique_ptr<HashedBuckets> hashed;
-  if (spec.kind == PartitionsSpec::Kind::Hashed)
-    hashed = std::make_unique<HashedBuckets>(keys, spec.dimensions.empty(), staged);
+  job_.progress.begin("partitioning", runs.size());
+  for (const PartitionKey& key : keys_) {
+    if (key.column != nullptr || runs.empty()) continue;
+    job_.warn(text("the partition dimension {} is not stored, so it is null in every row", quoted_excerpt(key.name)));
+  }
 
   Rules rules;
   std::vector<SegmentPlan> plans = plan_by_destination(slices_of(runs));
-  for (const SegmentPlan& chunk : plans) rules[chunk.chunk];
+  for (const SegmentPlan& plan : plans) rules[plan.chunk];
   parallel_for(plans.size(), [&](std::size_t i) {
-    job.check_cancelled();
-    rules.at(plans[i].chunk) = choose_rule(plans[i], spec, keys, hashed.get(), staged);
+    job_.check_cancelled();
+    const auto& [chunk, unused, slices] = plans[i];
+    const std::size_t rows = row_count(slices);
+    const RunPtr some =
+        !layouts.contains(chunk) && std::cmp_greater(rows, spec_.rows_per_segment) ? sample(slices, 0) : nullptr;
+    rules.at(chunk) =
+        rule_for(layouts.contains(chunk) ? layouts.at(chunk)
+                                         : choose_layout(chunk, rows, some ? slices_of({some}) : std::vector<Slice>()));
   });
   plans.clear();
 
   parallel_for(runs.size(), [&](std::size_t i) {
-    job.check_cancelled();
-    std::shared_ptr<Run> regrouped = regroup(runs[i], rules, staged);
+    job_.check_cancelled();
+    std::shared_ptr<Run> regrouped = regroup(runs[i], rules);
     runs[i] = nullptr;
     store.add(std::move(regrouped));
-    ++job.progress.done;
+    ++job_.progress.done;
   });
   plans = plan_by_destination(slices_of(store.take()));
-  for (SegmentPlan& plan : plans) plan.shard = rules.at(plan.chunk)->shard(plan.slices[0].part.destination.bucket, job);
+  for (SegmentPlan& plan : plans)
+    plan.shard = rules.at(plan.chunk)->shard(plan.slices[0].part.destination.bucket, job_);
   return plans;
 }
 

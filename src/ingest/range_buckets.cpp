@@ -47,7 +47,7 @@ class RangeRule : public BucketRule {
     std::vector<StringColumn> columns;
     std::vector<std::uint64_t> cut_places(cuts_.size() * width);
     for (std::size_t key = 0; key < width; ++key) {
-      KeyTexts values(keys_[key], slice, rows);
+      KeyTexts values(keys_[key], {&slice, 1}, rows);
       if (!values.were_strings) filters_can_mislead_ = true;
       const StringTable& table = *columns.emplace_back(single_values(keys_[key], std::move(values.strings))).table;
       for (std::size_t cut = 0; cut < cuts_.size(); ++cut)
@@ -87,35 +87,26 @@ class RangeRule : public BucketRule {
   std::atomic<bool> filters_can_mislead_{false};
 };
 
-/// One key's strings in all of the sample.
-StringColumn sampled_strings(const PartitionKey& key, std::span<const SliceSample> sample) {
-  auto table = std::make_shared<StringTable>();
-  for (const auto& [slice, rows] : sample) {
-    const StringColumn strings = single_values(key, KeyTexts(key, *slice, rows).strings);
-    for (std::size_t row = 0; row < strings.rows(); ++row) {
-      table->entries.push_back(is_null(strings.text(row)) ? std::string_view() : table->arena.copy(strings.text(row)));
-    }
-  }
-  return with_sorted_table(StringColumn::of_entries(std::move(table)));
-}
-
 }  // namespace
 
-std::unique_ptr<BucketRule> range_rule(std::vector<PartitionKey> keys, std::span<const SliceSample> sample,
-                                       std::size_t buckets) {
-  std::vector<Bound> cuts;
-  if (buckets <= 1) return std::make_unique<RangeRule>(std::move(keys), std::move(cuts));
+std::unique_ptr<BucketRule> range_rule(std::vector<PartitionKey> keys, std::vector<Bound> cuts) {
+  return std::make_unique<RangeRule>(std::move(keys), std::move(cuts));
+}
+
+std::vector<Bound> choose_cuts(const std::vector<PartitionKey>& keys, std::span<const Slice> sample,
+                               std::span<const std::uint32_t> rows, std::size_t buckets) {
   std::vector<StringColumn> columns;
-  for (const PartitionKey& key : keys) columns.push_back(sampled_strings(key, sample));
+  for (const PartitionKey& key : keys) columns.push_back(single_values(key, KeyTexts(key, sample, rows).strings));
   const auto precedes = [&](std::uint32_t left, std::uint32_t right) {
     const auto differing =
         std::ranges::find_if(columns, [&](const auto& column) { return column.ids[left] != column.ids[right]; });
     return differing != columns.end() && differing->ids[left] < differing->ids[right];
   };
-  Buffer<std::uint32_t> order = row_numbers(columns[0].rows());
+  Buffer<std::uint32_t> order = row_numbers(rows.size());
   std::ranges::sort(order, precedes);
 
   // Equal keys stay together, so a cut that would leave the bucket before it empty is not made.
+  std::vector<Bound> cuts;
   for (std::size_t bucket = 1, previous = 0; bucket < buckets && !order.empty(); ++bucket) {
     const std::size_t at = bucket * order.size() / buckets;
     if (!precedes(order[previous], order[at])) continue;
@@ -126,7 +117,7 @@ std::unique_ptr<BucketRule> range_rule(std::vector<PartitionKey> keys, std::span
       cut.push_back(is_null(value) ? std::nullopt : std::optional<std::string>(value));
     }
   }
-  return std::make_unique<RangeRule>(std::move(keys), std::move(cuts));
+  return cuts;
 }
 
 }  // namespace ovate

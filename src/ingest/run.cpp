@@ -3,45 +3,51 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/vectorized.h"
 #include "column/gather.h"
 #include "column/sort.h"
+#include "ingest/plain_bytes.h"
 #include "ingest/staged_columns.h"
 
 namespace ovate {
 namespace {
 
-/// Calls `work` with a zero of the unsigned type that is `width` bytes wide, unless that is 0.
-template <class Work>
-void with_width(std::size_t width, const Work& work) {
-  if (width == 1) work(std::uint8_t{});
-  if (width == 2) work(std::uint16_t{});
-  if (width == 4) work(std::uint32_t{});
-  if (width == 8) work(std::uint64_t{});
-}
-
 std::uint8_t width_for(std::uint64_t range) {
   return range == 0 ? 0 : range <= 0xFF ? 1 : range <= 0xFFFF ? 2 : range <= 0xFFFFFFFF ? 4 : 8;
 }
 
-template <class T>
-void narrow(const Buffer<T>& numbers, std::int64_t base, std::size_t width, char* __restrict out) {
-  with_width(width, [from = numbers.data(), count = numbers.size(), base, out](auto zero) {
-    for (std::size_t i = 0; i < count; ++i) {
-      const auto offset = static_cast<decltype(zero)>(static_cast<std::uint64_t>(from[i]) - base);
-      std::memcpy(out + i * sizeof offset, &offset, sizeof offset);
-    }
-  });
+template <class Narrow, class T>
+OVATE_VECTORIZED void narrow_to(const T* numbers, std::size_t count, std::uint64_t base, char* __restrict out) {
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto offset = static_cast<Narrow>(numbers[i] - base);
+    std::memcpy(out + i * sizeof offset, &offset, sizeof offset);
+  }
+}
+
+template <class Narrow, class T>
+OVATE_VECTORIZED void widen_from(const char* bytes, std::size_t count, std::uint64_t base, T* __restrict out) {
+  for (std::size_t i = 0; i < count; ++i) {
+    Narrow offset;
+    std::memcpy(&offset, bytes + i * sizeof offset, sizeof offset);
+    out[i] = static_cast<T>(offset + base);
+  }
 }
 
 template <class T>
-void widen(const char* bytes, std::size_t count, std::int64_t base, std::size_t width, T* __restrict out) {
+void narrow(const Buffer<T>& numbers, std::int64_t base, std::size_t width, char* out) {
+  if (width == 1) narrow_to<std::uint8_t>(numbers.data(), numbers.size(), base, out);
+  if (width == 2) narrow_to<std::uint16_t>(numbers.data(), numbers.size(), base, out);
+  if (width == 4) narrow_to<std::uint32_t>(numbers.data(), numbers.size(), base, out);
+  if (width == 8) narrow_to<std::uint64_t>(numbers.data(), numbers.size(), base, out);
+}
+
+template <class T>
+void widen(const char* bytes, std::size_t count, std::int64_t base, std::size_t width, T* out) {
   if (width == 0) std::fill_n(out, count, static_cast<T>(base));
-  with_width(width, [=](auto offset) {
-    for (std::size_t i = 0; i < count; ++i) {
-      std::memcpy(&offset, bytes + i * sizeof offset, sizeof offset);
-      out[i] = static_cast<T>(offset + static_cast<std::uint64_t>(base));
-    }
-  });
+  if (width == 1) widen_from<std::uint8_t>(bytes, count, base, out);
+  if (width == 2) widen_from<std::uint16_t>(bytes, count, base, out);
+  if (width == 4) widen_from<std::uint32_t>(bytes, count, base, out);
+  if (width == 8) widen_from<std::uint64_t>(bytes, count, base, out);
 }
 
 }  // namespace
@@ -78,6 +84,22 @@ Run::Run(Position position, const std::vector<Cells>& columns, Grouping grouping
     }
   }
   bytes_ = RunBytes(std::move(bytes));
+}
+
+void Run::serialize(std::string& out) const {
+  put(out, position_);
+  put(out, parts_.front());
+  put(out, columns_.size());
+  for (const Layout& layout : columns_) put(out, layout);
+  Arena scratch;
+  put(out, bytes_.size());
+  out.append(bytes_.read(0, bytes_.size(), scratch), bytes_.size());
+}
+
+Run::Run(std::string_view& in)
+    : position_(get<Position>(in)), parts_{get<Grouping::Part>(in)}, columns_(get<std::size_t>(in)) {
+  for (Layout& layout : columns_) layout = get<Layout>(in);
+  bytes_ = RunBytes(Buffer<char>(get_bytes(in, get<std::size_t>(in))));
 }
 
 Run::Layout Run::measure(const Cells& cells, std::size_t& size) {
@@ -154,6 +176,13 @@ void Run::read(StagedColumn& column, std::size_t begin, std::size_t end, Cells& 
   const std::size_t first_new_row = out.rows;
   out.append(other, column);
   if (layout.kind != CellKind::Id) out.own_texts(first_new_row);
+}
+
+Cells Run::cells(std::size_t index) const {
+  if (!has_values(index)) return {.rows = has_column(index) ? rows() : 0};
+  Cells cells{.kind = columns_[index].kind};
+  unpack(columns_[index], 0, rows(), cells);
+  return cells;
 }
 
 std::size_t row_count(std::span<const Slice> slices) {

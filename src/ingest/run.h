@@ -28,6 +28,9 @@ struct Grouping {
 
   /// Row r goes to destinations[choices[r]].
   static Grouping of(const std::vector<Destination>& destinations, const Buffer<std::uint32_t>& choices);
+  static Grouping whole(Destination destination, std::size_t rows) {
+    return {.parts = {{destination, 0, static_cast<std::uint32_t>(rows)}}};
+  }
 
   std::vector<Part> parts;
   /// Empty if the rows are in order already.
@@ -49,10 +52,16 @@ class Run {
   /// `columns` are indexed as the staged ones are. A column without rows is absent.
   Run(Position position, const std::vector<Cells>& columns, Grouping grouping);
 
+  /// A run with one destination as bytes, for another process of this program. Ids are kept as they are.
+  void serialize(std::string& out) const;
+  /// Takes those bytes off the front of `in`.
+  explicit Run(std::string_view& in);
+
   Position position() const { return position_; }
   std::size_t rows() const { return parts_.back().end; }
   const std::vector<Grouping::Part>& parts() const { return parts_; }
   RunBytes& bytes() { return bytes_; }
+  const RunBytes& bytes() const { return bytes_; }
 
   std::size_t column_count() const { return columns_.size(); }
   /// Whether the input had the column at all, and whether any row is not null.
@@ -63,6 +72,8 @@ class Run {
 
   /// Adds rows [begin, end) of a column to `out`. Texts may point into this run. Thread-safe.
   void read(StagedColumn& column, std::size_t begin, std::size_t end, Cells& out) const;
+  /// A whole column, in the form that it was packed in.
+  Cells cells(std::size_t index) const;
 
  private:
   /// Where one column lies in the bytes. Its numbers are words, ids, or the offsets of its texts.

@@ -3,8 +3,22 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "column/gather.h"
+#include "ingest/hashing.h"
 
 namespace ovate {
+namespace {
+
+/// Whether a field holds only objects and lists of containers, which are not discovered as strings.
+bool is_nested(const Column& field) {
+  const auto is_container = [](const Value& value) { return value.is_object() || value.is_array(); };
+  const auto* mixed = std::get_if<ValueColumn>(&field);
+  return mixed != nullptr && std::ranges::all_of(mixed->values, [&](const Value& value) {
+           return value.is_array() ? std::ranges::any_of(value.as_array(), is_container)
+                                   : value.is_null() || value.is_object();
+         });
+}
+
+}  // namespace
 
 RunBuilder::RunBuilder(StagedColumns& staged, ChunkMap& chunks)
     : staged_(staged), time_column_(staged.time()), chunks_(chunks), columns_(1 + staged.metrics().size()) {
@@ -27,9 +41,11 @@ StagedColumn* RunBuilder::dimension_for(const std::string& field, std::optional<
 std::vector<RunBuilder::KeyCells> RunBuilder::read_keys(const SelectedRows& rows, Appearance batch,
                                                         ConversionReport& report) {
   batch_times_ = {.kind = CellKind::Long, .rows = rows.times.size(), .words = rows.times};
+  const bool discovers_nested = staged_.schema().dimensions.discovery != DimensionsSpec::Discovery::Strings;
   std::vector<KeyCells> keys = {{&time_column_, &batch_times_}};
   for (const auto& [name, field] : rows.fields.columns) {
-    StagedColumn* column = dimension_for(name, batch.column < rows.input_fields ? std::optional(batch) : std::nullopt);
+    const bool can_be_discovered = batch.column < rows.input_fields && (discovers_nested || !is_nested(*field));
+    StagedColumn* column = dimension_for(name, can_be_discovered ? std::optional(batch) : std::nullopt);
     if (column != nullptr) keys.push_back({column, &readers_[column->index]->read(field, report)});
     ++batch.column;
   }
@@ -50,7 +66,7 @@ Buffer<std::uint32_t> RunBuilder::roll_up(std::vector<KeyCells> keys, std::size_
   Buffer<std::uint64_t> hashes(batch_rows, 0);
   std::vector<bool> in_batch(columns_.size());
   for (const auto& [column, cells] : keys) {
-    cells->hash_into(hashes, column->index);
+    cells->hash_into(hashes, mix(column->index, 0));
     in_batch[column->index] = true;
   }
   // A dimension that this batch lacks is null in it, and has to match as such.
@@ -103,7 +119,7 @@ Grouping RunBuilder::group_by_chunk() {
   const Buffer<Instant>& times = columns_[time_column_.index].words;
   Interval chunk = chunks_.chunk_of(times[0]);
   if (std::ranges::all_of(times, [chunk](Instant time) { return chunk.contains(time); })) {
-    return {.parts = {{{chunk}, 0, rows_}}};
+    return Grouping::whole({chunk}, rows_);
   }
   std::vector<Destination> destinations;
   absl::flat_hash_map<Instant, std::uint32_t> by_start;

@@ -36,8 +36,11 @@ class SegmentBuilder {
     });
   }
 
-  std::vector<SegmentRecord> build() {
-    if (keep_columns_) for_each_column([&](StagedColumn& column) { loaded_[column.index] = load(column); });
+  /// A column is quickest to encode straight after it is loaded. But the sort loads on one thread, so where threads
+  /// would be idle, `load_ahead` has them load all columns first.
+  std::vector<SegmentRecord> build(bool load_ahead) {
+    if (keep_columns_ && load_ahead)
+      for_each_column([&](StagedColumn& column) { loaded_[column.index] = load(column); });
     sort();
     const PartitionsSpec& partitions = context_.tuning.partitions;
     const bool is_dynamic = partitions.kind == PartitionsSpec::Kind::Dynamic;
@@ -69,8 +72,11 @@ class SegmentBuilder {
   }
 
   void sort() {
-    RowOrder order =
-        sort_rows(row_count(plan_.slices), dimensions_.size(), [&](std::size_t i) { return load(*dimensions_[i]); });
+    RowOrder order = sort_rows(row_count(plan_.slices), dimensions_.size(), [&](std::size_t i) {
+      std::shared_ptr<const LoadedColumn> column = load(*dimensions_[i]);
+      if (keep_columns_) loaded_[dimensions_[i]->index] = column;
+      return column;
+    });
     order_ = std::move(order.rows);
     if (!schema_.granularity.rollup || order.ties.empty()) return;
     std::uint32_t at = 0;
@@ -168,7 +174,8 @@ class SegmentBuilder {
   const BuildContext& context_;
   const DataSchema& schema_;
   const BuildMemory memory_;
-  /// Whether all columns stay loaded from the sort until they are written. If not, no other plan is built meanwhile.
+  /// Whether the columns that the sort loads stay loaded until they are written. If not, no other plan is built
+  /// meanwhile.
   const bool keep_columns_;
   const MemoryGate::Pass pass_;
   MemoryGate column_gate_;
@@ -193,7 +200,7 @@ std::vector<SegmentRecord> build_segments(std::vector<SegmentPlan> plans, std::s
   MemoryGate gate(memory_bytes);
   std::vector<std::vector<SegmentRecord>> built(plans.size());
   parallel_for(plans.size(), [&](std::size_t i) {
-    built[i] = SegmentBuilder(plans[i], context, gate).build();
+    built[i] = SegmentBuilder(plans[i], context, gate).build(plans.size() - i < context.job.resources.threads);
     plans[i].slices = {};
   });
   std::vector<SegmentRecord> records;

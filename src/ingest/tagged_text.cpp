@@ -1,28 +1,17 @@
 #include "ingest/tagged_text.h"
 
-#include <cstring>
-
 #include "column/column.h"
+#include "ingest/plain_bytes.h"
 
 // After the tag, a value is its Value::Kind in one byte, and then: nothing; a byte; eight bytes; a 4-byte length and
-// the text; or a 4-byte count and the items, each of an object's after its name. It never leaves this process.
+// the text; or a 4-byte count and the items, each of an object's after its name.
 
 namespace ovate {
 namespace {
 
 using Kind = Value::Kind;
 
-template <class T>
-void put(std::string& out, T value) {
-  out.append(reinterpret_cast<const char*>(&value), sizeof value);
-}
-
 void put_count(std::string& out, std::size_t count) { put(out, static_cast<std::uint32_t>(count)); }
-
-void put_text(std::string& out, std::string_view text) {
-  put_count(out, text.size());
-  out += text;
-}
 
 void put_value(std::string& out, const Value& value) {
   out.push_back(static_cast<char>(value.kind()));
@@ -43,19 +32,7 @@ void put_value(std::string& out, const Value& value) {
   }
 }
 
-template <class T>
-T get(const char*& at) {
-  T value;
-  std::memcpy(&value, std::exchange(at, at + sizeof value), sizeof value);
-  return value;
-}
-
-std::string_view get_text(const char*& at) {
-  const auto size = get<std::uint32_t>(at);
-  return {std::exchange(at, at + size), size};
-}
-
-Value get_value(const char*& at) {
+Value get_value(std::string_view& at) {
   switch (get<Kind>(at)) {
     case Kind::Null:
       break;
@@ -108,13 +85,13 @@ void append_list_as_text(std::string& out, const std::vector<std::string_view>& 
 
 Value value_of_text(std::string_view text) {
   if (!is_tagged(text)) return is_null(text) ? Value() : Value(text);
-  const char* at = text.data() + 1;
+  std::string_view at = text.substr(1);
   return get_value(at);
 }
 
 void append_items_of_text(Buffer<std::string_view>& items, std::string_view text) {
   if (!is_tagged(text)) return items.push_back(text);
-  const char* at = text.data() + 2;
+  std::string_view at = text.substr(2);
   for (auto count = get<std::uint32_t>(at); count > 0; --count) {
     items.push_back(get<Kind>(at) == Kind::Null ? std::string_view() : get_text(at));
   }

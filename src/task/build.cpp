@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "base/strings.h"
+#include "ingest/ingestion.h"
 #include "ingest/segment_output.h"
 
 namespace ovate {
@@ -27,14 +28,7 @@ BuiltSegments BuiltSegments::join(std::span<const BuiltSegments> builds) {
   std::vector<SegmentRecord> all;
   for (const BuiltSegments& build : builds) all.insert(all.end(), build.segments.begin(), build.segments.end());
   std::ranges::stable_sort(all, comes_before);
-  for (auto first = all.begin(); first != all.end();) {
-    const auto last = std::ranges::upper_bound(first, all.end(), first->interval, {}, &SegmentRecord::interval);
-    for (auto segment = first; segment != last; ++segment) {
-      segment->shard.partition = static_cast<std::int32_t>(segment - first);
-      segment->shard.core_partitions = static_cast<std::int32_t>(last - first);
-    }
-    first = last;
-  }
+  number_partitions(all);
   return {std::move(all), true};
 }
 

@@ -58,14 +58,15 @@ struct Task::State {
   }
 
   void ingest(TaskOutcome& outcome, Job& job) {
-    open_upload(workspace, plan, job);
+    open_upload(workspace, plan, options.upload.empty() ? DeepStorage::new_upload_name() : options.upload, job);
     RejectsFile rejects(workspace.home().rejects_file(plan.spec.id));
     try {
       plan.consult(workspace.catalog());
       std::vector<IndexTask> steps;
       with_threads(job.resources.threads, [&] { steps = index_steps(plan, workspace.segments(), job); });
       const auto on_bad_row = [&](const BadRow& row) { hear_of(row, steps.front().tuning, rejects, job); };
-      BuiltSegments built = build_segments(workspace, plan, steps, options, counts, on_bad_row, job);
+      BuiltSegments built = options.build ? options.build(plan, counts, on_bad_row)
+                                          : build_segments(workspace, plan, steps, options, counts, on_bad_row, job);
       check_stored_something(steps, counts);
       rejects.sync();
       outcome.publication = commit_segments(workspace, plan, steps, std::move(built), job);

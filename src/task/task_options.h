@@ -10,8 +10,12 @@
 namespace ovate {
 
 class Input;
+struct BadRow;
+struct BuiltSegments;
 struct FieldSelection;
+struct RowCounts;
 struct SourcePolicy;
+struct TaskPlan;
 
 /// What the caller adds to a spec.
 struct TaskOptions {
@@ -24,6 +28,10 @@ struct TaskOptions {
   std::shared_ptr<const SourcePolicy> policy;
   /// Takes the place of the spec's input source.
   std::function<std::unique_ptr<Input>(const FieldSelection&, Job&)> input;
+  /// Takes the place of the build step, for segments that other processes build.
+  std::function<BuiltSegments(const TaskPlan&, RowCounts&, const std::function<void(const BadRow&)>&)> build;
+  /// Names the upload, where those processes have already built into it.
+  std::string upload;
 };
 
 }  // namespace ovate

@@ -41,10 +41,9 @@ void with_grace(const Job& job, const std::function<void(const Job&)>& work) {
 
 }  // namespace
 
-void open_upload(Workspace& workspace, TaskPlan& plan, Job& job) {
+void open_upload(Workspace& workspace, TaskPlan& plan, const std::string& name, Job& job) {
   const std::string& datasource = plan.spec.datasource;
   plan.deep_storage = workspace.deep_storage(datasource, job).uri();
-  const std::string name = DeepStorage::new_upload_name();
   workspace.home().add_upload({name, plan.spec.id, datasource, plan.deep_storage, workspace.options().cluster});
   plan.upload = name;
 }

@@ -9,7 +9,7 @@ namespace ovate {
 
 /// Checks the deep storage, gives the plan an upload there, and records it in the home, so that its files can be found
 /// if this process dies.
-void open_upload(Workspace& workspace, TaskPlan& plan, Job& job);
+void open_upload(Workspace& workspace, TaskPlan& plan, const std::string& name, Job& job);
 
 /// Drops the record of the plan's upload. With `keep`, it first removes the files of all other segments. What cannot be
 /// done is a warning, and is left for the next task; so is whatever a cancelled job cannot do in a moment.

@@ -16,3 +16,6 @@ foreach(folder IN LISTS folders)
     add_dependencies(unit_tests ${folder}_test)
   endif()
 endforeach()
+
+add_executable(fuzz ../fuzz/fuzz.cpp ../fuzz/targets.cpp)
+target_link_libraries(fuzz PRIVATE ovate_spec)
