@@ -2,8 +2,10 @@
 
 import base64
 import csv
+import io
 import random
 import uuid
+import zlib
 from datetime import date, datetime, timedelta, timezone
 from decimal import Decimal
 
@@ -219,10 +221,30 @@ def test_a_bad_value_is_named_by_its_row(ovate, tmp_path):
     assert "88888" in ovate.run(spec, status=1).stderr
 
 
+def recompress_avro(path, codec):
+    """fastavro needs more packages for these codecs, and pyarrow has them."""
+    reader = fastavro.block_reader(io.BytesIO(path.read_bytes()))
+    marker = bytes(range(16))
+    with open(path, "wb") as out:
+        out.write(b"Obj\x01")
+        fastavro.schemaless_writer(out, {"type": "map", "values": "string"}, reader.metadata | {"avro.codec": codec})
+        out.write(marker)
+        for block in reader:
+            plain = block.bytes_.getvalue()
+            packed = pa.compress(plain, codec.replace("zstandard", "zstd"), asbytes=True)
+            checksum = zlib.crc32(plain).to_bytes(4, "big") if codec == "snappy" else b""
+            fastavro.schemaless_writer(out, "long", block.num_records)
+            fastavro.schemaless_writer(out, "bytes", packed + checksum)
+            out.write(marker)
+
+
 @pytest.mark.parametrize("codec", ["null", "deflate", "snappy", "bzip2", "xz", "zstandard"])
 def test_avro_codecs(ovate, tmp_path, codec):
     table = plain_table(6000)
-    write_flat_avro(table, tmp_path / "f", codec=codec, sync_interval=200_000)
+    is_built_in = codec not in ("snappy", "zstandard")
+    write_flat_avro(table, tmp_path / "f", codec=codec if is_built_in else "null", sync_interval=200_000)
+    if not is_built_in:
+        recompress_avro(tmp_path / "f", codec)
     assert columns(stored(ovate, tmp_path / "f", "avro")) == table.drop_columns("n").to_pydict()
 
 

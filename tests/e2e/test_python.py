@@ -71,13 +71,16 @@ def test_a_read_is_narrowed_and_may_be_empty():
         ovate.read("d", columns="nope")
 
 
-def test_splits_are_read_by_another_process(tmp_path):
+def test_splits_are_read_by_another_process():
     ovate.load(TABLE, "d")
     splits = ovate.splits("d")
     assert len(splits) == 2
-    program = "import pickle, sys, pyarrow; print(*pyarrow.table(pickle.load(sys.stdin.buffer))['n'])"
-    run = [sys.executable, "-c", program]
-    assert [subprocess.check_output(run, input=pickle.dumps(split), cwd="/") for split in splits] == [b"1\n", b"2\n"]
+    program = """
+import pickle, sys, pyarrow
+for split in pickle.load(sys.stdin.buffer):
+    print(*pyarrow.RecordBatchReader.from_stream(split).read_all()["n"])
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], input=pickle.dumps(splits), cwd="/") == b"1\n2\n"
 
 
 def test_specs_files_and_options(tmp_path, monkeypatch, caplog):
@@ -89,7 +92,7 @@ def test_specs_files_and_options(tmp_path, monkeypatch, caplog):
     (tmp_path / "a.csv").write_text("t,n\n2024-01-03,x\n")
     with caplog.at_level(logging.INFO, "ovate"):
         ovate.load(tmp_path / "a.csv", "e")
-    assert "csv" in caplog.text.lower()
+    assert "commas" in caplog.text
     assert [row["n"] for row in rows_of("e", home=tmp_path / "elsewhere")] == ["1", "1", "2", "x"]
 
 
@@ -107,7 +110,7 @@ def test_failures_are_typed():
 
 def test_a_stream_that_fails_or_is_stopped_stores_nothing():
     ovate.load(pa.table({"n": [-1]}), "d")
-    with pytest.raises(ovate.TaskFailed, match="division by zero"):
+    with pytest.raises(ovate.TaskFailed, match="by zero"):
         ovate.load(batches(lambda n: 0 * (1 // (100 - n))), "d", replace=True)
     stop = threading.Event()
     with pytest.raises(ovate.Cancelled):

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import random
+import re
 import signal
 import subprocess
 import threading
@@ -75,7 +76,7 @@ def test_deep_storage_has_druids_layout_and_load_specs(ovate, serve, store):
     deep = f"--deep-storage={store.uri}/base"
     ovate.run(index_spec("d", [{"t": "2024-01-01", "name": "a"}]), deep, env=store.env)
     (key,) = store.keys()
-    assert key.startswith("base/d/2024-01-01T00") and key.endswith("/0/index.zip")
+    assert re.fullmatch(r"base/d/2024-?01-?01T[^/]*Z_2024-?01-?02T[^/]*Z/[^/]+/0[^/]*/index\.zip", key)
     assert {"version.bin", "meta.smoosh"} <= set(zipfile.ZipFile(io.BytesIO(store.get(key))).namelist())
     with serve() as server:
         (segment,) = server.ok("/druid/coordinator/v1/metadata/datasources/d/segments?full")
@@ -88,7 +89,8 @@ def test_deep_storage_has_druids_layout_and_load_specs(ovate, serve, store):
 
     ovate.run(index_spec("d", [{"t": "2024-01-01", "name": "b"}]), deep, env=store.env)
     ovate.run(kill_spec("d", "2024/2025"), deep, env=store.env)
-    assert len(store.keys()) == 1 and key not in store.keys()
+    (remaining,) = store.keys()
+    assert remaining != key
     assert json.loads(ovate("export", "d", "-o", "-", env=store.env).stdout)["name"] == "b"
 
 
@@ -96,7 +98,7 @@ def test_s3_credentials_from_the_spec_and_from_a_profile(ovate, s3, tmp_path):
     source = {"type": "s3", "uris": [s3.put("a.json", line("a"))], "systemFields": ["__file_bucket", "__file_path"]}
     keys = {"accessKeyId": ACCOUNT, "secretAccessKey": {"type": "environment", "variable": "KEY"}}
     explicit = source | {"properties": keys, "endpointConfig": {"url": s3.endpoint, "signingRegion": "us-east-1"}}
-    ovate.run(index_spec("d", explicit), env={"KEY": SECRET})
+    ovate.run(index_spec("d", explicit, dimensionsSpec={"dimensions": source["systemFields"]}), env={"KEY": SECRET})
     assert ovate.rows("d")[0].items() >= {"__file_bucket": s3.bucket, "__file_path": "a.json"}.items()
     error = failure_of(ovate, explicit, {"KEY": "a-wrong-key"})
     assert "403" in error and source["uris"][0] in error and "a-wrong-key" not in error

@@ -179,11 +179,11 @@ class Decoder {
   }
 
   StringColumn strings() const {
-    vector_.decodeDictionary();
-    const auto& stored = as<orc::StringVectorBatch>();
+    auto& stored = as<orc::EncodedStringVectorBatch>();
     auto table = std::make_shared<StringTable>(StringTable{.entries = Buffer<std::string_view>(rows_, {})});
     for (std::size_t row = 0; row < rows_; ++row) {
       if (is_null(row)) continue;
+      if (stored.isEncoded) stored.dictionary->getValueByIndex(stored.index[row], stored.data[row], stored.length[row]);
       if (stored.length[row] < 0) fail("a string has a negative length");
       table->entries[row] = stored.length[row] == 0 ? "" : std::string_view(stored.data[row], stored.length[row]);
     }
