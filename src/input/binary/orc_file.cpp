@@ -155,7 +155,7 @@ class Decoder {
     const auto& stored = as<orc::TimestampVectorBatch>();
     LongColumn times = time_column(numbers<std::int64_t>(stored.data.data()), TimeUnit::Second);
     for (std::size_t row = 0; row < rows_; ++row) {
-      if (!is_null(row)) times.values[row] += stored.nanoseconds[row] % 1'000'000'000 / 1'000'000;
+      if (!is_null(row)) times.values[row] += to_milliseconds(stored.nanoseconds[row] % 1'000'000'000, TimeUnit::Nano);
     }
     return times;
   }
