@@ -1,6 +1,7 @@
 """Segments in an object store, and what becomes of a task when the store fails."""
 
 import contextlib
+import itertools
 import select
 import socket
 import socketserver
@@ -98,14 +99,13 @@ def test_a_store_that_fails_now_and_then_is_tried_again(ovate, s3, monkeypatch, 
     assert s3.keys() == keys_in_catalog(ovate)
 
 
-@pytest.mark.parametrize("reply", [UNAVAILABLE, b""], ids=["503", "hang-up"])
-def test_a_store_that_stays_down_is_named_and_the_old_data_stays(ovate, s3, monkeypatch, reply, long_run):
+def test_a_store_that_stays_down_is_named_and_the_old_data_stays(ovate, s3, monkeypatch, long_run):
     use(s3, monkeypatch)
     ovate.run(tagged_spec("old", [1, 2, 3]))
-    for first_failure in (1, 2, 3) if long_run else (2,):
-        with faulty_proxy(s3, lambda n, first=first_failure: reply if n >= first else None) as env:
+    for reply, first in itertools.product([UNAVAILABLE, b""], [1, 2, 3]) if long_run else [(UNAVAILABLE, 2)]:
+        with faulty_proxy(s3, lambda n, reply=reply, first=first: reply if n >= first else None) as env:
             message = ovate.run(tagged_spec("new", [1, 2, 3]), env=env, status=1).stderr
-        print(message)
+        assert "503" in message or not reply
         assert f"{s3.uri}/deep/d/2024-01-0" in message
         assert tags(ovate) == ["old"]
         assert s3.keys() == keys_in_catalog(ovate)
