@@ -1,6 +1,7 @@
 #include "query/ranked_column.h"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "base/parallel.h"
@@ -13,8 +14,14 @@ namespace {
 
 int compare_entries(std::string_view left, std::string_view right) {
   if (is_null(left) || is_null(right)) return static_cast<int>(is_null(right)) - static_cast<int>(is_null(left));
-  // Neighbouring segments share most of their values.
-  return left == right ? 0 : compare_as_java(left, right);
+  // Neighbours in a dictionary start alike, and segments share many values.
+  constexpr std::size_t kWord = 8;
+  const std::size_t shorter = std::min(left.size(), right.size());
+  std::size_t same = 0;
+  while (same + kWord <= shorter && std::memcmp(&left[same], &right[same], kWord) == 0) same += kWord;
+  const bool ends_in_word = left.size() == right.size() && shorter >= kWord && same + kWord > shorter;
+  if (ends_in_word && std::memcmp(&left[shorter - kWord], &right[shorter - kWord], kWord) == 0) return 0;
+  return compare_as_java(left.substr(same), right.substr(same));
 }
 
 /// The rows of both, over the union of their sorted tables.

@@ -118,12 +118,14 @@ void answer(const ScanQuery& query, const Execution& run, const AnswerSink& sink
   if (query.order == ScanQuery::Order::None) {
     for (const SegmentPart& part : run.parts) {
       if (writer.wanted() > 0) scan_part(ScannedPart(query, run, part), run, writer);
+      writer.end_part();
     }
   } else {
     auto runs = overlapping_runs(run.parts);
     if (query.order == ScanQuery::Order::Descending) std::ranges::reverse(runs);
     for (const auto parts : runs) {
       if (writer.wanted() > 0) merge_by_time(parts, query, run, writer);
+      writer.end_part();
     }
   }
   writer.finish();

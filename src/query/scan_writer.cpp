@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t kShareRows = 4096;
 constexpr std::size_t kSharesPerThread = 4;
+constexpr std::size_t kPartsHeld = 16;
 
 }  // namespace
 
@@ -95,6 +96,12 @@ void ScanWriter::flush(std::string_view ending) {
   texts_.back().append(ending);
   for (const TextBuffer& out : texts_) sink_(view_of(out));
   shares_.clear();
+}
+
+void ScanWriter::end_part() {
+  if (++parts_ended_ % kPartsHeld != 0 || shares_[0].rows == 0) return;
+  flush("");
+  shares_.emplace_back();
 }
 
 void ScanWriter::finish() { flush(open_batch_ ? open_batch_->closing + ']' : "[]"); }

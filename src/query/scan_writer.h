@@ -32,6 +32,8 @@ class ScanWriter {
   std::shared_ptr<const JsonRows> prepare(const Batch& batch, const ScanLayout& layout) const;
   void add(const ScanLayoutPtr& layout, const std::shared_ptr<const JsonRows>& rows, std::size_t begin,
            std::size_t end);
+  /// Rows that wait keep their segment open, so even a few are written after some parts.
+  void end_part();
   void finish();
 
  private:
@@ -57,6 +59,7 @@ class ScanWriter {
   std::size_t to_write_;
   ScanLayoutPtr open_batch_;
   std::size_t rows_in_batch_ = 0;
+  std::size_t parts_ended_ = 0;
   std::vector<Share> shares_{1};
   std::vector<TextBuffer> texts_;
 };
