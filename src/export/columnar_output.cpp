@@ -70,6 +70,8 @@ class ParquetOutput : public RowOutput {
     properties.compression(parquet::Compression::SNAPPY)
         ->dictionary_pagesize_limit(kGroupBytes)
         ->write_batch_size(8192);
+    // Times seldom repeat.
+    properties.disable_dictionary(std::string(kTimeColumn));
     parquet::ArrowWriterProperties::Builder arrow_properties;
     arrow_properties.set_use_threads(true)->set_executor(pool_.get());
     writer_ = unwrap(parquet::arrow::FileWriter::Open(*to_arrow_schema(fields_), arrow::default_memory_pool(), stream_,

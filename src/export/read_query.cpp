@@ -25,8 +25,9 @@ Value scan_for_select(Value query) {
   std::vector<std::string> columns;
   for (const char* key : {"dimensions", "metrics"}) {
     for (const JsonReader& item : json[key].items()) {
-      if (item["extractionFn"]) item.reject("a scan has no extraction functions; use a virtual column");
-      columns.push_back((item.value().is_object() ? item["dimension"] : item).as_string());
+      const bool is_spec = item.value().is_object();
+      if (is_spec && item["extractionFn"]) item.reject("a scan has no extraction functions; use a virtual column");
+      columns.push_back((is_spec ? item["dimension"] : item).as_string());
     }
   }
   if (!columns.empty() && std::ranges::count(columns, kTimeColumn) == 0) columns.emplace(columns.begin(), kTimeColumn);

@@ -20,7 +20,7 @@ TIMES = [JANUARY + i * DAY // 10 for i in range(310)] + [JANUARY + DAY + i % 100
 TIMES += [JANUARY + 20 * DAY] * 3000 + [FEBRUARY - 1]
 MONTH = [{"t": time, "id": i, "v": i % 7, "s": f'{{"{i}\\'} for i, time in enumerate(TIMES)]
 # These overwrite the 10th, with other columns and types, and leave the 11th a tombstone.
-PATCH = [{"t": JANUARY + 9 * DAY + i, "id": -1 - i, "v": i + 0.5, "tags": ["a", str(i)][: i + 1]} for i in range(3)]
+PATCH = [{"t": JANUARY + 9 * DAY + i, "id": -1 - i, "v": i + 0.5, "tags": ["a", f"b{i}"][: i + 1]} for i in range(3)]
 VISIBLE = [row for row in MONTH if not 9 * DAY <= row["t"] - JANUARY < 11 * DAY] + PATCH
 
 

@@ -109,7 +109,7 @@ def test_time_boundary_honours_filters(broker, db, datasource):
     [answer] = ask(broker, "timeBoundary", datasource, condition)
     iso = "strftime(epoch_ms({}(t)), '%Y-%m-%dT%H:%M:%S.%gZ')"
     expected = db.sql(f"SELECT {iso.format('min')}, {iso.format('max')} FROM d WHERE {WITHIN} AND {condition}")
-    assert (answer["result"]["minTime"], answer["result"]["maxTime"]) == expected.fetchone()
+    assert [(answer["result"]["minTime"], answer["result"]["maxTime"])] == expected.fetchall()
 
 
 @pytest.mark.parametrize(
