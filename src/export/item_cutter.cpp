@@ -12,16 +12,19 @@ constexpr std::size_t kMaxItemBytes = std::size_t{1} << 30;
 
 struct BlockSummary {
   std::uint8_t quotes = 0;
-  std::uint8_t has_brace_or_backslash = 0;
+  std::uint8_t braces_and_backslashes = 0;
 };
 
-/// Written for the compiler to vectorize.
+/// Sums, because the compiler vectorizes those, and not a chain of "or".
 BlockSummary summarize(const char* block) {
   std::uint8_t quotes = 0;
   std::uint8_t special = 0;
   for (std::size_t at = 0; at < kBlockBytes; ++at) {
-    quotes += block[at] == '"' ? 1 : 0;
-    special |= (block[at] == '{' ? 1 : 0) | (block[at] == '}' ? 1 : 0) | (block[at] == '\\' ? 1 : 0);
+    const char byte = block[at];
+    quotes += static_cast<std::uint8_t>(byte == '"');
+    special += static_cast<std::uint8_t>(byte == '{');
+    special += static_cast<std::uint8_t>(byte == '}');
+    special += static_cast<std::uint8_t>(byte == '\\');
   }
   return {quotes, special};
 }
@@ -50,7 +53,7 @@ std::size_t ItemCutter::scan_item(std::string_view bytes) {
   for (std::size_t at = 0; at < bytes.size();) {
     const std::size_t end = std::min(bytes.size(), at + kBlockBytes);
     if (end - at == kBlockBytes && !after_backslash_) {
-      if (const BlockSummary block = summarize(&bytes[at]); block.has_brace_or_backslash == 0) {
+      if (const BlockSummary block = summarize(&bytes[at]); block.braces_and_backslashes == 0) {
         in_string_ ^= block.quotes % 2 == 1;
         at = end;
       }
