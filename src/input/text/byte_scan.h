@@ -62,7 +62,8 @@ struct JsonNesting {
     in_string = byte == '"';
     if (objects == 0) arrays += int{byte == '['} - int{byte == ']'};
     objects += int{byte == '{'};
-    return byte == '}' && objects > 0 && --objects == 0;
+    if (byte != '}' || objects == 0) return false;
+    return --objects == 0;
   }
 };
 

@@ -97,7 +97,7 @@ bool pads_separators(std::string_view head, const Header& header, const FieldSel
   const auto is_padded = [&](std::size_t offset) {
     const SplitRow row = split_row(head.substr(offset), header.dialect.separator, header.dialect.quoting, true);
     return row.fields.size() > 1 && std::all_of(row.fields.begin() + 1, row.fields.end(), [](std::string_view field) {
-             return field.empty() || field[0] == ' ';
+             return field.empty() || field[0] == ' ' || field[0] == '"';
            });
   };
   const auto is_named_without_space = [&](const std::string& name) {

@@ -10,6 +10,18 @@
 
 namespace ovate {
 
+/// Up to seven characters, to be compared with eight bytes at once.
+struct ShortLiteral {
+  static_assert(std::endian::native == std::endian::little);
+
+  consteval ShortLiteral(const char* text) {
+    for (; *text != 0; ++text, unused_bits -= 8) word |= static_cast<std::uint64_t>(*text) << (64 - unused_bits);
+  }
+
+  std::uint64_t word = 0;
+  int unused_bits = 64;
+};
+
 /// Reads and validates JSON's strings, numbers and literals where they stand in a padded text, which a control
 /// character must end. Each function returns the end of what it has read, or nullptr if that is malformed.
 class JsonScalars {
@@ -55,19 +67,7 @@ class JsonScalars {
   }
 
  private:
-  /// Up to seven characters, to be compared with eight bytes at once.
-  struct Literal {
-    static_assert(std::endian::native == std::endian::little);
-
-    consteval Literal(const char* text) {
-      for (; *text != 0; ++text, unused_bits -= 8) word |= static_cast<std::uint64_t>(*text) << (64 - unused_bits);
-    }
-
-    std::uint64_t word = 0;
-    int unused_bits = 64;
-  };
-
-  HWY_INLINE static bool begins_with(std::uint64_t word, Literal literal) {
+  HWY_INLINE static bool begins_with(std::uint64_t word, ShortLiteral literal) {
     return (word ^ literal.word) << literal.unused_bits == 0;
   }
 

@@ -127,6 +127,7 @@ TEST(Delimited, EverydayFilesGiveTheRowsOfACleanOneAndSaySo) {
 TEST(Delimited, ASpaceAfterEachSeparatorIsDroppedUnlessTheSpecNamesIt) {
   const char* text = "t, a, b\n1, \"x, y\", 2\n3, , \"4\"\n";
   EXPECT_EQ(csv_of({"t", "a", "b"}).of(text).json(), R"([{"t":"1","a":"x, y","b":"2"},{"t":"3","b":"4"}])");
+  EXPECT_EQ(csv_of({"t", "a"}).of("t, a, b\n1, x,\"y\"\n").json(), R"([{"t":"1","a":"x"}])");
   EXPECT_EQ(csv_of({"t", " a"}).of("t, a\n1, x\n").json(), R"([{"t":"1"," a":" x"}])");
 }
 
