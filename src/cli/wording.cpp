@@ -28,7 +28,10 @@ std::string format_bytes(std::int64_t bytes) {
   if (bytes < 1000) return text("{} B", bytes);
   double size = static_cast<double>(bytes) / 1000;
   const char* unit = "kMGTPE";
-  for (; size >= 999.95; size /= 1000) ++unit;
+  while (size >= 999.95) {
+    size /= 1000;
+    ++unit;
+  }
   return text("{:.1f} {}B", size, *unit);
 }
 
