@@ -1,6 +1,5 @@
 #include "ingest/dimension_reader.h"
 
-#include "base/strings.h"
 #include "ingest/tagged_text.h"
 
 namespace ovate {
@@ -24,21 +23,12 @@ ColumnPtr texts_of_rows(std::size_t rows, StagedColumn& column, const Write& wri
   return share(StringColumn::of_entries(std::move(table)));
 }
 
-/// Each list in the order that the dimension asks for. A list of one is that one.
+/// A list of one is that one. Longer ones are put in order later, when their items are numbers.
 ColumnPtr lists_as_texts(const StringColumn& lists, StagedColumn& column) {
-  const auto precedes = [](std::string_view left, std::string_view right) {
-    return !is_null(right) && (is_null(left) || compare_as_java(left, right) < 0);
-  };
-  const auto same = [](std::string_view left, std::string_view right) {
-    return left == right && is_null(left) == is_null(right);
-  };
-  const MultiValueHandling handling = column.spec.multi_value_handling;
   std::vector<std::string_view> items;
   return texts_of_rows(lists.rows(), column, [&](std::size_t row, std::string& out) {
     items.clear();
     for (const std::uint32_t id : lists.ids_of(row)) items.push_back(lists.table->entries[id]);
-    if (handling != MultiValueHandling::Array) std::ranges::sort(items, precedes);
-    if (handling == MultiValueHandling::SortedSet) items.erase(std::ranges::unique(items, same).begin(), items.end());
     if (items.size() != 1) append_list_as_text(out, items);
     if (items.size() == 1) out += items[0];
     return items.size() != 1 || !is_null(items[0]);

@@ -19,6 +19,44 @@ StringColumn as_sorted_strings(Cells cells, const SharedDictionary& dictionary) 
           std::move(ranking.ranks)};
 }
 
+/// A multi-value column over a sorted table, with a row for each text.
+StringColumn parse_lists(const Buffer<std::string_view>& texts) {
+  struct Items {
+    DictionaryBudget budget{.limit = kUnlimited};
+    SharedDictionary dictionary{budget, false};
+  };
+  constexpr std::size_t kItemsAtOnce = 4096;
+  const auto items = std::make_shared<Items>();
+  StringColumn lists{.offsets = {0}};
+  Buffer<std::string_view> pending;
+  for (const std::string_view& text : texts) {
+    append_items_of_text(pending, text);
+    lists.offsets.push_back(static_cast<std::uint32_t>(lists.ids.size() + pending.size()));
+    if (pending.size() < kItemsAtOnce && &text != &texts.back()) continue;
+    items->dictionary.intern(pending, true, pending.size(), lists.ids.extend(pending.size()));
+    pending.clear();
+  }
+  items->dictionary.sort();
+  lists.ids = gather(items->dictionary.ranks(), lists.ids);
+  lists.table = {items, items->dictionary.sorted_table().get()};
+  return lists;
+}
+
+StringColumn in_declared_order(StringColumn lists, MultiValueHandling handling) {
+  if (handling == MultiValueHandling::Array) return lists;
+  StringColumn ordered{.table = lists.table, .offsets = {0}};
+  Buffer<std::uint64_t> list;
+  for (std::size_t row = 0; row < lists.rows(); ++row) {
+    list.clear();
+    std::ranges::copy(lists.ids_of(row), list.extend(lists.ids_of(row).size()));
+    sort_keys(list);
+    if (handling == MultiValueHandling::SortedSet) list.resize(std::unique(list.begin(), list.end()) - list.begin());
+    std::ranges::copy(list, ordered.ids.extend(list.size()));
+    ordered.offsets.push_back(static_cast<std::uint32_t>(ordered.ids.size()));
+  }
+  return ordered;
+}
+
 /// Ranks lists item by item, by spelling each id as four ASCII characters that sort as it does. An empty list ranks
 /// with [null], as in Druid.
 Buffer<std::uint32_t> rank_lists(const StringColumn& lists) {
@@ -79,15 +117,7 @@ LoadedColumn::LoadedColumn(Cells cells, const StagedColumn& column) : column_(co
 }
 
 void LoadedColumn::number_lists(const StringColumn& texts) {
-  auto items = std::make_shared<StringTable>(StringTable{.padded = true, .owner = texts.table});
-  Buffer<std::uint32_t> offsets = {0};
-  for (const std::string_view text : texts.table->entries) {
-    append_items_of_text(items->entries, text);
-    offsets.push_back(static_cast<std::uint32_t>(items->entries.size()));
-  }
-  StringColumn lists = StringColumn::of_entries(std::move(items));
-  lists.offsets = std::move(offsets);
-  lists = with_sorted_table(std::move(lists));
+  StringColumn lists = in_declared_order(parse_lists(texts.table->entries), column_.spec.multi_value_handling);
   cells_.ids = gather(rank_lists(lists), texts.ids);
   list_of_row_ = texts.ids;
   lists_ = std::move(lists);

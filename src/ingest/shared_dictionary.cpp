@@ -87,8 +87,8 @@ struct SharedDictionary::Table {
   void find_all(std::span<const std::string_view> texts, std::uint32_t* ids) const {
     if (slots.size() <= kCachedSlots) {
       for (const std::string_view text : texts) {
-        const Key key = Key::of(text, kPadded);
-        *ids++ = find(key, key.hash());
+        const Key key = is_null(text) ? Key() : Key::of(text, kPadded);
+        *ids++ = is_null(text) ? 0 : find(key, key.hash());
       }
       return;
     }
