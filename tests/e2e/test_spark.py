@@ -84,6 +84,6 @@ def test_an_abort_leaves_nothing(spark):
 
 
 def test_filters_are_pushed_down(spark):
-    assert spark.data_source["filtered"] == [1557, 1654]
-    filtered, everything = spark.data_source["partitions"]
-    assert filtered < everything
+    assert spark.data_source["filtered"] == [[1557, 1654]] * 3
+    *filtered, everything = spark.data_source["partitions"]
+    assert max(filtered) < everything

@@ -55,7 +55,8 @@ def _interval(conditions: Iterable[Any]) -> str | None:
     return f"{start}/{end}"
 
 
-def push_down(conditions: list[Any], schema: StructType) -> dict[str, Any]:
-    """The `filter` and `intervals` of `ovate.read`."""
-    fields = [found for condition in conditions if (found := _druid_filter(condition, schema))]
-    return {"filter": {"type": "and", "fields": fields} if fields else None, "intervals": _interval(conditions)}
+def narrowed(request: dict[str, Any], conditions: list[Any], schema: StructType) -> dict[str, Any]:
+    """The arguments of `ovate.read`, with the conditions added."""
+    fields = [*filter(None, [request["filter"], *(_druid_filter(condition, schema) for condition in conditions)])]
+    combined = {"type": "and", "fields": fields} if fields else None
+    return request | {"filter": combined, "intervals": request["intervals"] or _interval(conditions)}

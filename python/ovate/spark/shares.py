@@ -55,7 +55,7 @@ def spec_for(
     """The task that `ovate.load` would run for a table of this schema."""
     if not datasource:
         raise BadRequest("name a datasource or give a spec")
-    empty = to_arrow_schema(schema).empty_table().__arrow_c_stream__()
+    empty = to_arrow_schema(schema, timezone="UTC").empty_table().__arrow_c_stream__()
     task = json.loads(_native.table_spec(empty, encode(options, datasource=datasource, **load), None))
     if replace_all:
         task["spec"]["dataSchema"]["granularitySpec"]["intervals"] = ["/".join(ETERNITY)]

@@ -22,7 +22,7 @@ from ovate import _native
 from ovate.errors import BadRequest
 from ovate.loading import report_of, spec_text
 from ovate.options import Options, encode
-from ovate.spark.pushdown import push_down
+from ovate.spark.pushdown import narrowed
 from ovate.spark.shares import Order, spec_for
 
 COMMON_OPTIONS = ("home", "cluster", "broker", "deep_storage", "threads", "memory", "temp_dir")
@@ -31,27 +31,15 @@ COMMON_OPTIONS = ("home", "cluster", "broker", "deep_storage", "threads", "memor
 class Reader(DataSourceReader):
     def __init__(self, schema: StructType, request: dict[str, Any], options: Options) -> None:
         self.schema, self.request, self.options = schema, request, options
-        self.conditions: list[Any] = []
-
-    def pushFilters(self, filters: list[Any]) -> Iterable[Any]:
-        self.conditions = filters
-        return filters
 
     def partitions(self) -> list[InputPartition]:
-        request = self.request
-        if request["query"] is None:
-            pushed = push_down(self.conditions, self.schema)
-            request = (
-                request
-                | pushed
-                | {"columns": self.schema.names, "intervals": request["intervals"] or pushed["intervals"]}
-            )
+        request = self.request if self.request["query"] else self.request | {"columns": self.schema.names}
         return [InputPartition(split) for split in ovate.splits(**request, **self.options)] or [InputPartition(None)]
 
     def read(self, partition: InputPartition) -> Iterator[pyarrow.RecordBatch]:
         if partition.value is None:
             return
-        wanted = to_arrow_schema(self.schema)
+        wanted = to_arrow_schema(self.schema, timezone="UTC")
         one_thread: Options = {"threads": 1}
         for batch in pyarrow.RecordBatchReader.from_stream(
             ovate.read_splits([partition.value], **one_thread | self.options)
@@ -62,6 +50,16 @@ class Reader(DataSourceReader):
                 for field in wanted
             ]
             yield pyarrow.record_batch(columns, schema=wanted)
+
+
+class FilterPushingReader(Reader):
+    """Not the default: Spark keeps the splits that it last got with filters, and also uses them for other queries on
+    the same loaded DataFrame, which then miss rows."""
+
+    def pushFilters(self, filters: list[Any]) -> Iterable[Any]:
+        if not self.request["query"]:
+            self.request = narrowed(self.request, filters, self.schema)
+        return filters
 
 
 @dataclass
@@ -112,14 +110,16 @@ class OvateDataSource(DataSource):
             name: [item.strip() for item in get(name, "").split(",") if item.strip()]
             for name in ("columns", "intervals")
         }
-        query, split_rows = json.loads(get("query", "null")), int(get("split_rows", "0")) or None
-        return listed | {"datasource": self._datasource(), "query": query, "via": get("via"), "split_rows": split_rows}
+        documents = {name: json.loads(get(name, "null")) for name in ("query", "filter")}
+        split_rows = int(get("split_rows", "0")) or None
+        return listed | documents | {"datasource": self._datasource(), "via": get("via"), "split_rows": split_rows}
 
     def schema(self) -> StructType:
         return from_arrow_schema(pyarrow.schema(ovate.read(**self._request(), **self._common())))
 
     def reader(self, schema: StructType) -> Reader:
-        return Reader(schema, self._request(), self._common())
+        pushes = self.options.get("push_filters", "false").lower() == "true"
+        return (FilterPushingReader if pushes else Reader)(schema, self._request(), self._common())
 
     def writer(self, schema: StructType, overwrite: bool) -> Writer:
         if "spec" in self.options:

@@ -86,11 +86,17 @@ def data_source():
     save(events.where("id < 10"), "append", "saved")
     aborted = failure_of(lambda: save(failing(events, 99), "append", "aborted"))
     stored = spark.read.format("ovate").load("saved")
-    second_day = stored.where(sql.col("__time") >= datetime(2024, 1, 2, tzinfo=UTC))
+    pushing = spark.read.format("ovate").option("push_filters", "true").load("saved")
+    later = sql.col("__time") >= datetime(2024, 1, 2, tzinfo=UTC)
+    wanted = later & sql.expr("page = 'page 5' AND id < 1700")
+    options = {"intervals": "2024-01-02/P1D", "filter": '{"type": "selector", "dimension": "page", "value": "page 5"}'}
+    narrow = spark.read.format("ovate").options(**options).load("saved").where("id < 1700")
     return {
         "aborted": aborted,
-        "filtered": sorted(row.id for row in second_day.where("page = 'page 5' AND id < 1700").collect()),
-        "partitions": [second_day.rdd.getNumPartitions(), stored.rdd.getNumPartitions()],
+        "filtered": [
+            sorted(row.id for row in df.collect()) for df in (stored.where(wanted), pushing.where(wanted), narrow)
+        ],
+        "partitions": [df.rdd.getNumPartitions() for df in (narrow, pushing.where(later), stored)],
         "rows": stored.count(),
         "types": stored.dtypes,
     }
