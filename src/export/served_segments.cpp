@@ -50,9 +50,9 @@ class Analyses {
     const auto chunks =
         chunks_.find(piece.partition == 0 ? piece.version : text("{}_{}", piece.version, piece.partition));
     if (chunks == chunks_.end()) return {};
-    auto chunk = chunks->second.upper_bound(piece.interval.start);
-    if (chunk == chunks->second.begin() || !(--chunk)->second.first.contains(piece.interval)) return {};
-    return chunk->second;
+    const auto later = chunks->second.upper_bound(piece.interval.start);
+    if (later == chunks->second.begin() || !std::prev(later)->second.first.contains(piece.interval)) return {};
+    return std::prev(later)->second;
   }
 
  private:

@@ -95,7 +95,7 @@ void run_whole_query(const Split& split, SegmentCache& cache, Job& job, const Pr
   for (const SplitPiece& piece : split.pieces) by_id.emplace(piece.stored.value().id(), *piece.stored);
   std::vector<SegmentRecord> segments;
   for (auto& [id, segment] : by_id) segments.push_back(std::move(segment));
-  const auto timeline = std::make_shared<const Timeline>(std::move(segments));
+  auto timeline = std::make_shared<const Timeline>(std::move(segments));
   ReplyReader reply(split.query, split.fields, [&](Batch batch) { prepare(std::move(batch))(); });
   run_query(parse_query(split.query), {[&](const std::string&) { return timeline; }, cache}, job,
             [&](std::string_view json) { reply.feed(json); });

@@ -89,7 +89,9 @@ Value analyze(const SegmentRecord& record, const SegmentReader& segment, const S
     if (included) columns.emplace_back(name, std::move(column));
   }
   const Value& metadata = segment.metadata();
-  const auto if_wanted = [&](Analysis analysis, Value value) { return wants(query, analysis) ? value : Value(); };
+  const auto if_wanted = [&](Analysis analysis, const Value& value) {
+    return wants(query, analysis) ? value : Value();
+  };
   return Value::object({
       {"id", record.id()},
       {"intervals", if_wanted(Analysis::Interval, Value::array({format_interval(record.interval)}))},
