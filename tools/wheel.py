@@ -57,7 +57,8 @@ def _metadata() -> str:
     for extra, requirements in PROJECT["optional-dependencies"].items():
         fields.append(("Provides-Extra", extra))
         fields += [("Requires-Dist", f'{requirement}; extra == "{extra}"') for requirement in requirements]
-    return "".join(f"{key}: {value}\n" for key, value in fields) + "\n" + (ROOT / PROJECT["readme"]).read_text()
+    readme: Path = ROOT / PROJECT["readme"]
+    return "".join(f"{key}: {value}\n" for key, value in fields) + "\n" + readme.read_text()
 
 
 def _lay_out_package(root: Path, python: Path, licenses: Path) -> None:

@@ -353,10 +353,10 @@ Column read_array(const ArrayPtr& array, ValueOptions options) {
 }
 
 /// The type of the values, whatever encodes them.
-const arrow::DataType& plain(const arrow::DataType& type) {
+const arrow::DataType* plain(const arrow::DataType& type) {
   if (type.id() == Type::DICTIONARY) return plain(*static_cast<const arrow::DictionaryType&>(type).value_type());
   if (type.id() == Type::EXTENSION) return plain(*static_cast<const arrow::ExtensionType&>(type).storage_type());
-  return type.id() == Type::RUN_END_ENCODED ? plain(*type.field(1)->type()) : type;
+  return type.id() == Type::RUN_END_ENCODED ? plain(*type.field(1)->type()) : &type;
 }
 
 }  // namespace
@@ -378,7 +378,7 @@ ColumnPtr ArrowImporter::entries_of(const ArrayPtr& dictionary) {
 
 ColumnType column_type_of(const arrow::DataType& encoded) {
   using Kind = ColumnType::Kind;
-  const arrow::DataType& type = plain(encoded);
+  const arrow::DataType& type = *plain(encoded);
   const Type::type id = type.id();
   if (arrow::is_integer(id) || arrow::is_temporal(id) || id == Type::DURATION || id == Type::BOOL) return {Kind::Long};
   if (arrow::is_floating(id)) return {id == Type::DOUBLE ? Kind::Double : Kind::Float};
@@ -388,7 +388,7 @@ ColumnType column_type_of(const arrow::DataType& encoded) {
 }
 
 bool is_time(const arrow::DataType& type) {
-  const Type::type id = plain(type).id();
+  const Type::type id = plain(type)->id();
   return id == Type::TIMESTAMP || id == Type::DATE32 || id == Type::DATE64;
 }
 

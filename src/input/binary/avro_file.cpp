@@ -71,7 +71,8 @@ std::string_view correction_for(const AvroType& type) {
 
 class AvroFile : public TableFile {
  public:
-  AvroFile(std::shared_ptr<const ReadableFile> file, const InputFormat& format) : format_(format), reader_(file) {
+  AvroFile(const std::shared_ptr<const ReadableFile>& file, const InputFormat& format)
+      : format_(format), reader_(file) {
     if (file->size() < kMagic.size() || reader_.take(kMagic.size()) != kMagic) fail("it is no Avro container file");
     read_header();
     if (!format.avro_reader_schema.is_null())
@@ -240,8 +241,8 @@ class AvroFile : public TableFile {
 
 }  // namespace
 
-std::unique_ptr<TableFile> open_avro(std::shared_ptr<const ReadableFile> file, const InputFormat& format) {
-  return std::make_unique<AvroFile>(std::move(file), format);
+std::unique_ptr<TableFile> open_avro(const std::shared_ptr<const ReadableFile>& file, const InputFormat& format) {
+  return std::make_unique<AvroFile>(file, format);
 }
 
 }  // namespace ovate

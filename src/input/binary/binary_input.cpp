@@ -63,7 +63,7 @@ std::unique_ptr<TableFile> open_file(const SourceFile& source, const InputFormat
     case Format::Orc:
       return open_orc(std::move(file));
     case Format::Avro:
-      return open_avro(std::move(file), format);
+      return open_avro(file, format);
     default:
       return open_arrow_ipc(std::move(file));
   }

@@ -51,7 +51,7 @@ class TableFile {
 std::unique_ptr<TableFile> open_parquet(std::shared_ptr<const ReadableFile> file, const Job& job);
 std::unique_ptr<TableFile> open_orc(std::shared_ptr<const ReadableFile> file);
 std::unique_ptr<TableFile> open_arrow_ipc(std::shared_ptr<const ReadableFile> file);
-std::unique_ptr<TableFile> open_avro(std::shared_ptr<const ReadableFile> file, const InputFormat& format);
+std::unique_ptr<TableFile> open_avro(const std::shared_ptr<const ReadableFile>& file, const InputFormat& format);
 
 /// The rows of a table that is open already, and of unknown size.
 std::unique_ptr<Input> open_table(std::unique_ptr<TableFile> table, std::string name, const FieldSelection& fields,

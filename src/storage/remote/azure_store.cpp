@@ -181,7 +181,7 @@ class AzureStore : public RemoteStore {
   bool has_secret() const { return !access_.key.empty() || !access_.sas_token.empty() || !access_.client_id.empty(); }
 
   void choose_endpoint(bool is_own_account) {
-    const std::string& account = plain_name(access_.account);
+    const std::string account = plain_name(access_.account);
     endpoint_ = chosen_endpoint({"OVATE_AZURE_ENDPOINT"});
     if (endpoint_.empty() && is_own_account) endpoint_ = connection_setting("BlobEndpoint");
     if (endpoint_.ends_with('/')) endpoint_.pop_back();

@@ -244,7 +244,7 @@ std::function<void(const HttpResponse&)> expect_xml(std::string_view root) {
   };
 }
 
-const std::string& object_uri(const std::string& uri) {
+std::string object_uri(const std::string& uri) {
   if (Uri::parse(uri).key().empty() || uri.ends_with('/')) refuse("{} names a bucket or folder, not an object", uri);
   return uri;
 }
@@ -256,7 +256,7 @@ std::uint64_t parse_size(std::string_view digits) {
   return size;
 }
 
-const std::string& plain_name(const std::string& name) {
+std::string plain_name(const std::string& name) {
   if (name.empty() || percent_encode(name, "$") != name) {
     refuse("{} is not the name of a bucket, container, account or region", quoted_excerpt(name));
   }

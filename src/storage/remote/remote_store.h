@@ -70,10 +70,10 @@ std::pair<std::string, std::string> range_header(std::uint64_t offset, std::uint
 /// For RemoteStore::call: demands a reply that ends with this element, lest half a listing pass for the whole.
 std::function<void(const HttpResponse&)> expect_xml(std::string_view root);
 /// Throws BadRequest if the URI names a bucket or folder, which the same request might otherwise change.
-const std::string& object_uri(const std::string& uri);
+std::string object_uri(const std::string& uri);
 /// Throws Error unless it is a whole number.
 std::uint64_t parse_size(std::string_view digits);
 /// Throws BadRequest unless the name of a bucket, container, account or region is safe inside a URL's host.
-const std::string& plain_name(const std::string& name);
+std::string plain_name(const std::string& name);
 
 }  // namespace ovate
