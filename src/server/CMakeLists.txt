@@ -1,4 +1,5 @@
-ovate_module(server USES task LIBRARIES httplib::httplib)
+# httplib calls getaddrinfo_a, which is in libanl before glibc 2.34.
+ovate_module(server USES task LIBRARIES httplib::httplib anl)
 
 # The console's files go into the program as they are.
 file(GLOB console_files CONFIGURE_DEPENDS console/*)
