@@ -79,7 +79,7 @@ std::optional<Value> try_cast(const Value& value, Kind type) {
   if (value.is_object()) return std::nullopt;
   if (type == Kind::String) return to_text(value);
   const Value number = to_number(value);
-  if (number.is_null()) return number;
+  if (number.is_null()) return Value();
   return type == Kind::Long ? Value(long_or_zero(number)) : Value(number.as_double());
 }
 

@@ -36,7 +36,7 @@ TEST(TaskSteps, BuildsFromElsewhereAreCommittedTogether) {
   Workspace workspace({.home = folder.path});
   Job job;
   TaskPlan plan(parse_json(kSpec), bringing(""));
-  open_upload(workspace, plan, job);
+  open_upload(workspace, plan, DeepStorage::new_upload_name(), job);
   plan.consult(workspace.catalog());
 
   std::vector<BuiltSegments> builds;
