@@ -70,6 +70,8 @@ class OvateIndexOperator(_OvateOperator):
     def __init__(self, *, spec: Mapping[str, Any] | str, datasource: str | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.spec = spec
+        if not isinstance(spec, str):
+            self.template_ext = ()  # Airflow would take every "*.json" in the dictionary for a template file.
         self.datasource = datasource
 
     def execute(self, context: Any) -> Report:

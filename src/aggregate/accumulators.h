@@ -83,7 +83,7 @@ struct HllOptions {
   bool hashes_utf8 = false;
 };
 
-AccumulatorPtr make_hll_accumulator(SketchSource source, HllOptions options);
+AccumulatorPtr make_hll_accumulator(SketchSource source, const HllOptions& options);
 AccumulatorPtr make_theta_accumulator(SketchSource source, int size);
 AccumulatorPtr make_quantiles_accumulator(SketchSource source, int k);
 /// How many values went into a quantiles sketch.

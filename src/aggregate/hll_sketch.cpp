@@ -51,7 +51,7 @@ class HllSketch final : public Sketch {
 
 }  // namespace
 
-AccumulatorPtr make_hll_accumulator(SketchSource source, HllOptions options) {
+AccumulatorPtr make_hll_accumulator(SketchSource source, const HllOptions& options) {
   const auto make = [lg_k = options.lg_k, type = type_named(options.target_type), utf8 = options.hashes_utf8] {
     return std::make_unique<HllSketch>(lg_k, type, utf8);
   };

@@ -58,7 +58,7 @@ void append_short(std::string& out, std::size_t number) {
 
 template <class T>
 std::string_view bytes_of(const T* values, std::size_t count = 1) {
-  return {static_cast<const char*>(static_cast<const void*>(values)), count * sizeof(T)};
+  return {reinterpret_cast<const char*>(values), count * sizeof(T)};
 }
 
 class HyperUnique final : public Sketch {

@@ -44,7 +44,7 @@ std::string describe_diff(const Value& diff, const DiffRequest& request) {
     return text("{} and {} are the same. Rows: {}; time chunks: {}\n", request.left, request.right, rows,
                 chunks.size());
   }
-  return text("{}{}{} and {} differ. Column types: {}; time chunks: {} of {}\n",
+  return text("{}{}{} and {} differ. Columns of another type: {}; time chunks with other rows: {} of {}\n",
               describe_schema(diff["schema"], request), table.size() > 1 ? format_table(table) + "\n" : "",
               request.left, request.right, diff["schema"].as_array().size(), table.size() - 1, chunks.size());
 }

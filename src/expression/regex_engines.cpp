@@ -74,7 +74,7 @@ class Automaton final : public RegexEngine {
   RE2 regex_;
 };
 
-const OnigUChar* bytes(const char* text) { return static_cast<const OnigUChar*>(static_cast<const void*>(text)); }
+const OnigUChar* bytes(const char* text) { return reinterpret_cast<const OnigUChar*>(text); }
 
 OnigSyntaxType* java_syntax() {
   static OnigSyntaxType syntax = [] {

@@ -1,5 +1,7 @@
 #include "ingest/loaded_column.h"
 
+#include <cmath>
+
 #include "column/gather.h"
 #include "column/sort.h"
 #include "ingest/tagged_text.h"
@@ -74,12 +76,6 @@ Buffer<std::uint32_t> rank_lists(const StringColumn& lists) {
   return rank_strings(texts, true).ranks;
 }
 
-Buffer<std::uint32_t> inverse(const Buffer<std::uint32_t>& permutation) {
-  Buffer<std::uint32_t> inverted(permutation.size());
-  for (std::uint32_t i = 0; i < permutation.size(); ++i) inverted[permutation[i]] = i;
-  return inverted;
-}
-
 /// Druid's order of automatic values: null, strings, numbers by value, and then the rest.
 std::pair<int, std::int64_t> place_among_kinds(std::string_view text) {
   constexpr std::size_t kBytesOfANumber = 10;
@@ -119,7 +115,7 @@ LoadedColumn::LoadedColumn(Cells cells, const StagedColumn& column) : column_(co
 void LoadedColumn::number_lists(const StringColumn& texts) {
   StringColumn lists = in_declared_order(parse_lists(texts.table->entries), column_.spec.multi_value_handling);
   cells_.ids = gather(rank_lists(lists), texts.ids);
-  list_of_row_ = texts.ids;
+  entry_of_row_ = texts.ids;
   lists_ = std::move(lists);
 }
 
@@ -129,8 +125,18 @@ void LoadedColumn::number_mixed_values(const StringColumn& texts) {
   for (const std::string_view text : entries) places.push_back(place_among_kinds(text));
   Buffer<std::uint32_t> order = row_numbers(entries.size());
   std::ranges::stable_sort(order, {}, [&](std::uint32_t entry) { return places[entry]; });
-  cells_.ids = gather(inverse(order), texts.ids);
-  table_ = std::make_shared<StringTable>(StringTable{.entries = gather(entries, order), .owner = texts.table});
+  // 1 and 1.0 are one key, as in Druid. Beyond 2^53, different longs may be the same double.
+  const auto is_same_number = [&](std::uint32_t left, std::uint32_t right) {
+    const auto [kind, bits] = places[left];
+    return kind == 1 && places[left] == places[right] && std::abs(from_ordered_bits(bits)) < 0x1p53;
+  };
+  Buffer<std::uint32_t> ranks(order.size());
+  for (std::uint32_t i = 0; i < order.size(); ++i) {
+    ranks[order[i]] = i > 0 && is_same_number(order[i - 1], order[i]) ? ranks[order[i - 1]] : i;
+  }
+  cells_.ids = gather(ranks, texts.ids);
+  entry_of_row_ = texts.ids;
+  table_ = texts.table;
   is_mixed_ = true;
 }
 
@@ -145,10 +151,10 @@ Column LoadedColumn::take(std::span<const std::uint32_t> rows) const {
       if (column_.spec.type == ColumnType{ColumnType::Kind::Float}) return take_doubles<float>(cells_, rows);
       return take_doubles<double>(cells_, rows);
     case CellKind::Id:
-      if (!table_) return ovate::take(lists_, gather(list_of_row_, rows));
+      if (!table_) return ovate::take(lists_, gather(entry_of_row_, rows));
       if (!is_mixed_) return StringColumn{table_, gather(cells_.ids, rows)};
       values.reserve(rows.size());
-      for (const std::uint32_t row : rows) values.push_back(value_of_text(table_->entries[cells_.ids[row]]));
+      for (const std::uint32_t row : rows) values.push_back(value_of_text(table_->entries[entry_of_row_[row]]));
       return column_of(std::move(values));
     case CellKind::Text:
       values.reserve(rows.size());

@@ -33,7 +33,8 @@ class LoadedColumn {
   bool is_mixed_ = false;
   /// In place of the table, for a multi-value dimension.
   Column lists_;
-  Buffer<std::uint32_t> list_of_row_;
+  /// For lists and mixed values, where different entries may share an id.
+  Buffer<std::uint32_t> entry_of_row_;
 };
 
 }  // namespace ovate

@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "ingest/segment_output.h"
 #include "input/source_files.h"
+#include "storage/uri.h"
 
 namespace ovate {
 namespace {
@@ -41,6 +42,12 @@ IndexTask narrowed(IndexTask step, const JsonReader& split) {
   }
   step.input.sources = {std::move(source)};
   return step;
+}
+
+/// An object store's URIs are percent-decoded when a source is listed.
+std::string as_written_in_a_spec(const std::string& uri, FileSource::Store store) {
+  using Store = FileSource::Store;
+  return store == Store::Local || store == Store::Http || store == Store::Hdfs ? uri : percent_encode(uri, ":/");
 }
 
 ChunkLayouts layouts_of(const JsonReader& json) {
@@ -101,7 +108,7 @@ Value split_input(const JsonReader& order, std::size_t count, Job& job) {
     for (const SourceFile& file : files) {
       if (!pending.empty() && bytes + file.size / 2 > target) add_split(std::exchange(pending, {}));
       bytes = file.size + (pending.empty() ? 0 : bytes);
-      pending.push_back(file.uri);
+      pending.push_back(as_written_in_a_spec(file.uri, of_files->store));
     }
     add_split(pending);
   }

@@ -1,6 +1,7 @@
 """The Python package on an embedded home, and DruidConn on both of its routes."""
 
 import dataclasses
+import functools
 import inspect
 import itertools
 import logging
@@ -104,19 +105,22 @@ def test_failures_are_typed():
     assert pickle.loads(pickle.dumps(failure.value)).report["rows"]["rejected"] == 1
     with pytest.raises(TypeError, match="__arrow_c_stream__"):
         ovate.load([{"n": 1}], "d")
+    with pytest.raises(ovate.BadRequest, match="no_time_column"):
+        ovate.load(pa.table({"when": ["2024-01-01"]}), "d")
     with pytest.raises(TypeError, match="hoem"):
         ovate.load(TABLE, "d", hoem="x")
 
 
 def test_a_stream_that_fails_or_is_stopped_stores_nothing():
-    ovate.load(pa.table({"n": [-1]}), "d")
+    load = functools.partial(ovate.load, no_time_column=True)
+    load(pa.table({"n": [-1]}), "d")
     with pytest.raises(ovate.TaskFailed, match="by zero"):
-        ovate.load(batches(lambda n: 0 * (1 // (100 - n))), "d", replace=True)
+        load(batches(lambda n: 0 * (1 // (100 - n))), "d", replace=True)
     stop = threading.Event()
     with pytest.raises(ovate.Cancelled):
-        ovate.load(batches(lambda _: stop.set()), "d", replace=True, stop=stop)
+        load(batches(lambda _: stop.set()), "d", replace=True, stop=stop)
     with pytest.raises(KeyboardInterrupt):
-        ovate.load(batches(lambda n: n == 100 and os.kill(os.getpid(), signal.SIGINT)), "d", replace=True)
+        load(batches(lambda n: n == 100 and os.kill(os.getpid(), signal.SIGINT)), "d", replace=True)
     assert [row["n"] for row in rows_of("d")] == [-1]
 
 

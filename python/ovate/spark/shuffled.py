@@ -193,6 +193,7 @@ def write(
     *,
     spec: Spec | None = None,
     time_column: str | None = None,
+    no_time_column: bool = False,
     segment_granularity: str | None = None,
     partitions_spec: Mapping[str, Any] | None = None,
     replace: bool = False,
@@ -206,12 +207,12 @@ def write(
     """
     if spec is None:
         load: dict[str, Any] = {
-            "time_column": time_column,
+            "time_column": time_column, "no_time_column": no_time_column,
             "segment_granularity": segment_granularity,
             "replace": replace,
         }
         spec = spec_for(df.schema, datasource, options, partitions_spec=partitions_spec, **load)
-    elif time_column or segment_granularity or partitions_spec or replace:
+    elif time_column or no_time_column or segment_granularity or partitions_spec or replace:
         raise TypeError("a spec already says what time_column, segment_granularity, partitions_spec and replace would")
 
     def pack(order: Order) -> "RDD[Packed]":

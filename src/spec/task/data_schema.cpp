@@ -108,6 +108,12 @@ void exclude_inputs_and_metrics(DataSchema& schema) {
   exclusions.assign(distinct.begin(), distinct.end());
 }
 
+void refuse_query_only_aggregator(const JsonReader& metric) {
+  const std::string type = metric["type"].as_string();
+  if (type == "filtered") refuse_query_only_aggregator(metric["aggregator"]);
+  if (type.ends_with("Any") || type == "doubleMean") metric["type"].reject(type + " is only for queries, as in Druid");
+}
+
 }  // namespace
 
 DimensionsSpec read_dimensions(const JsonReader& json) {
@@ -164,6 +170,7 @@ DataSchema read_data_schema(const JsonReader& json, const SpecOptions& options) 
                     .metrics = parse_aggregators(json["metricsSpec"]),
                     .granularity = read_granularity(json["granularitySpec"]),
                     .transform = parse_transform_spec(json["transformSpec"])};
+  for (const JsonReader& metric : json["metricsSpec"].items()) refuse_query_only_aggregator(metric);
   if (!json["dimensionsSpec"]) json["dimensionsSpec"].expected("an object; {} finds the dimensions in the input");
   check_column_names(json, schema.dimensions, schema.metrics);
   exclude_inputs_and_metrics(schema);

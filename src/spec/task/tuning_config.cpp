@@ -50,6 +50,9 @@ PartitionsSpec read_range(const JsonReader& json, Kind kind) {
   spec.dimensions =
       kind == Kind::Range ? json["partitionDimensions"].strings() : std::vector{json["partitionDimension"].as_string()};
   if (spec.dimensions.empty()) json["partitionDimensions"].expected("at least one dimension");
+  if (std::ranges::count(spec.dimensions, kTimeColumn) > 0) {
+    json.reject("__time cannot be a range partition dimension; choose a finer segmentGranularity instead");
+  }
   const auto size =
       only_one_of(json, {"targetRowsPerSegment", "maxRowsPerSegment", "targetPartitionSize", "maxPartitionSize"});
   if (!size) json.reject("either targetRowsPerSegment or maxRowsPerSegment must be set");

@@ -98,6 +98,10 @@ Value table_load_spec(const std::vector<DeclaredColumn>& columns, const LoadOpti
   } else if (options.time_column || std::ranges::count(names, kTimeColumn) > 0) {
     times = {resolve_time_column(options.time_column.value_or(std::string(kTimeColumn)), names)};
   }
+  if (times.empty() && !options.no_time_column) {
+    refuse("no column of the table is a timestamp or a date. Name one of {} as time_column, or set no_time_column",
+           join(names, ", "));
+  }
   if (times.size() > 1) refuse("several columns hold times: {}. Name one as the time column", join(times, ", "));
 
   LoadParts parts{.dimensions_spec = Value::object({{"useSchemaDiscovery", true}}),

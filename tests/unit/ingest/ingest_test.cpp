@@ -59,6 +59,13 @@ TEST_F(IngestionTest, RowsWhoseHashesCollideDoNotRollUp) {
   EXPECT_EQ(counts.stored, std::ranges::unique(times).begin() - times.begin());
 }
 
+TEST_F(IngestionTest, ALongRollsUpWithTheEqualDouble) {
+  schema.granularity.rollup = true;
+  schema.dimensions.discovery = DimensionsSpec::Discovery::Automatic;
+  run(parse_json(R"([{"t":1,"x":1},{"t":1,"x":1.0},{"t":1,"x":2.5}])").as_array());
+  EXPECT_EQ(counts.stored, 2);
+}
+
 TEST_F(IngestionTest, ABadValueNamesItsPlaceAndFailsByDefault) {
   schema.dimensions.listed = {{{.name = "n", .type = ColumnType{ColumnType::Kind::Long}}}};
   const std::vector<Value> rows = {Value::object({{"t", 1}, {"n", 1}}), Value::object({{"t", 2}, {"n", "many"}})};
