@@ -11,7 +11,8 @@ from tools.build import DEFAULT_PROFILE, build
 from tools.toolchain import ROOT, python_environment
 
 CORE_FOLDERS = ["base", "time", "column", "expression", "aggregate", "segment", "timeline", "input", "ingest"]
-THREADED_FOLDERS = ["column", "ingest"]
+CORE_FOLDERS += ["deep_storage", "catalog"]
+THREADED_FOLDERS = ["base", "column", "ingest", "deep_storage"]
 
 
 def runtime_environment(build_folder: Path) -> dict[str, str]:

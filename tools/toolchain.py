@@ -11,7 +11,7 @@ import subprocess
 import sys
 import venv
 from collections.abc import Callable, Sequence
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -19,7 +19,7 @@ CACHE = Path(
     os.environ.get("OVATE_DEV_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ovate"
 )
 # Solving as of a date gives every machine the same versions without a lock file.
-PACKAGES_AS_OF = datetime(2027, 1, 2, tzinfo=timezone.utc)
+PACKAGES_AS_OF = datetime(2027, 1, 2, tzinfo=UTC)
 
 
 def install_once(name: str, contents: Sequence[str], install: Callable[[Path], None]) -> Path:

@@ -11,10 +11,9 @@ import shutil
 import sys
 import tarfile
 import tempfile
+import tomllib
 import zipfile
 from pathlib import Path
-
-import tomllib
 
 from tools.build import build
 from tools.toolchain import ROOT, conda_prefix, toolchain

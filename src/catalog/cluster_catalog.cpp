@@ -50,7 +50,7 @@ std::vector<SegmentRecord> replaced_segments(const Publication& publication) {
 }
 
 /// Druid cannot swap in one transaction. In this order queries never see a gap, and an interrupted undo can be run
-/// again. The last step mends what the Coordinator did in between, since it retires overshadowed segments.
+/// again.
 void swap_segments(DruidClient& druid, const std::vector<SegmentRecord>& withdrawn,
                    const std::vector<SegmentRecord>& restored, const std::vector<SegmentRecord>& used, const Job& job) {
   for (const SegmentRecord& segment : sharing_files(restored, used, false)) {
@@ -60,7 +60,21 @@ void swap_segments(DruidClient& druid, const std::vector<SegmentRecord>& withdra
   }
   const Job uninterrupted;
   mark_segments(druid, withdrawn, false, uninterrupted);
-  mark_segments(druid, restored, true, uninterrupted);
+  // Until it reads the metadata again, the Coordinator may retire the restored segments as overshadowed.
+  constexpr int kAttempts = 5;
+  constexpr double kCoordinatorRunSeconds = 2;
+  for (int attempt = 0; !restored.empty(); ++attempt) {
+    if (attempt == kAttempts)
+      fail("the Coordinator keeps marking {} as unused; see its retention rules", restored[0].id());
+    mark_segments(druid, restored, true, uninterrupted);
+    std::vector<Interval> intervals;
+    for (const SegmentRecord& segment : restored) intervals.push_back(segment.interval);
+    intervals = condense(intervals);
+    nudge_coordinator(druid, restored[0].datasource, intervals[0], uninterrupted);
+    uninterrupted.sleep(kCoordinatorRunSeconds);
+    const auto used_now = TaskActions(druid, restored[0].datasource).used_segments(intervals, uninterrupted);
+    if (sharing_files(restored, used_now, false).empty()) return;
+  }
 }
 
 Value kill_task(const KillRequest& request) {

@@ -43,6 +43,14 @@ bool is_served(const SegmentRecord& segment, const std::vector<ServedPart>& part
   return !any_part_of(segment, parts, [&](const ServedPart& part) { return part.version < segment.version; });
 }
 
+void check_still_used(DruidClient& druid, const SegmentRecord& segment, const Job& job) {
+  const auto used = TaskActions(druid, segment.datasource).used_segments({segment.interval}, job);
+  if (std::ranges::any_of(used, [&](const SegmentRecord& other) { return other.version >= segment.version; })) return;
+  fail("{} has been marked as unused; see whether a retention rule drops its dates", segment.id());
+}
+
+}  // namespace
+
 /// Asking for the load status makes the Coordinator read the metadata store now, not at its next poll.
 void nudge_coordinator(DruidClient& druid, const std::string& datasource, Interval interval, const Job& job) {
   const std::string path = text("/druid/coordinator/v1/datasources/{}/loadstatus?forceMetadataRefresh=true&interval={}",
@@ -53,14 +61,6 @@ void nudge_coordinator(DruidClient& druid, const std::string& datasource, Interv
     job.check_cancelled();
   }
 }
-
-void check_still_used(DruidClient& druid, const SegmentRecord& segment, const Job& job) {
-  const auto used = TaskActions(druid, segment.datasource).used_segments({segment.interval}, job);
-  if (std::ranges::any_of(used, [&](const SegmentRecord& other) { return other.version >= segment.version; })) return;
-  fail("{} has been marked as unused; see whether a retention rule drops its dates", segment.id());
-}
-
-}  // namespace
 
 std::vector<ServedPart> served_parts(DruidClient& druid, const std::string& datasource, Interval interval,
                                      const Job& job) {

@@ -42,7 +42,7 @@ struct LoadPlan {
 LoadPlan plan_load(const std::vector<std::string>& paths, const LoadOptions& options, Job& job);
 
 /// The task for a table that the caller gives as TaskOptions::input, with schema discovery. Unless the options name
-/// one, the time column is the table's only timestamp or date, or none if it has none; several are a BadRequest.
+/// one, the time column is the table's only timestamp or date; none or several are a BadRequest.
 Value table_load_spec(const std::vector<DeclaredColumn>& columns, const LoadOptions& options);
 
 }  // namespace ovate

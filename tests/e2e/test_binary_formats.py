@@ -6,7 +6,7 @@ import io
 import random
 import uuid
 import zlib
-from datetime import date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import fastavro
@@ -18,7 +18,7 @@ import pytest
 from tests.support.prerequisites import druid_samples
 from tests.support.program import index_spec
 
-EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 DISCOVERED = {"useSchemaDiscovery": True}
 NO_TIME = {"column": "no such column", "missingValue": "2024-01-01"}
 ONE_CHUNK = {"segmentGranularity": "all", "rollup": False}
@@ -70,7 +70,7 @@ def columns(rows, key="n"):
 
 def as_stored(value):
     if isinstance(value, datetime):
-        return (value.replace(tzinfo=value.tzinfo or timezone.utc) - EPOCH) // timedelta(milliseconds=1)
+        return (value.replace(tzinfo=value.tzinfo or UTC) - EPOCH) // timedelta(milliseconds=1)
     if isinstance(value, date):
         return (value - EPOCH.date()) // timedelta(milliseconds=1)
     if isinstance(value, list) and value and isinstance(value[0], tuple):

@@ -11,7 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 import duckdb
 import pandas as pd
@@ -23,7 +23,7 @@ import ovate
 from tests.support.fixtures_stores import ACCOUNT, AZURE_KEY, SECRET
 from tests.support.program import index_spec
 
-TIMES = [datetime(1960, 1, 1, tzinfo=timezone.utc), datetime(2024, 1, 2, 3, 4, 5, 6000, tzinfo=timezone.utc)]
+TIMES = [datetime(1960, 1, 1, tzinfo=UTC), datetime(2024, 1, 2, 3, 4, 5, 6000, tzinfo=UTC)]
 TABLE = pa.table(
     {"at": pa.array(TIMES, pa.timestamp("ns", "UTC")), "city": ["Oslo", None], "n": [1, 2], "tags": [["b", "a"], []]}
 )
@@ -194,4 +194,4 @@ def test_the_direct_route_appends_and_replaces(druid, datasource):
     assert rows_of(datasource, cluster=druid.overlord, via="broker") == ROWS
     dataclasses.replace(conn, time_column=None).write(TABLE.select(["n"])[:1], datasource, "replace", **where)
     (row,) = rows_of(datasource, cluster=druid.overlord, **where)
-    assert (row["__time"], row["n"]) == (datetime(2000, 1, 1, tzinfo=timezone.utc), 1)
+    assert (row["__time"], row["n"]) == (datetime(2000, 1, 1, tzinfo=UTC), 1)

@@ -207,7 +207,8 @@ def write(
     """
     if spec is None:
         load: dict[str, Any] = {
-            "time_column": time_column, "no_time_column": no_time_column,
+            "time_column": time_column,
+            "no_time_column": no_time_column,
             "segment_granularity": segment_granularity,
             "replace": replace,
         }

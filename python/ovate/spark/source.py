@@ -127,7 +127,10 @@ class OvateDataSource(DataSource):
             task["spec"].setdefault("ioConfig", {})["appendToExisting"] = not overwrite
             return Writer(self._common(), spec=json.dumps(task), datasource=self._datasource())
         only_touched_chunks = self.options.get("partitionOverwriteMode", "static").lower() == "dynamic"
-        load = {name: self.options.get(name) for name in ("time_column", "time_format", "no_time_column", "segment_granularity")}
+        load = {
+            name: self.options.get(name)
+            for name in ("time_column", "time_format", "no_time_column", "segment_granularity")
+        }
         spec = spec_for(
             schema,
             self._datasource(),

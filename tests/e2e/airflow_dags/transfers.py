@@ -44,7 +44,11 @@ def inline_spec(task_id):
     source = {"type": "inline", "data": '{"t": "{{ ds }}", "word": "templated"}'}
     schema = {"dataSource": f"{NAME}_{task_id}", "timestampSpec": {"column": "t"}, "dimensionsSpec": {}}
     io_config = {"type": "index_parallel", "inputSource": source, "inputFormat": {"type": "json"}}
-    return {"type": "index_parallel", "spec": {"dataSchema": schema, "ioConfig": io_config}, "context": {"files": "*.json"}}
+    return {
+        "type": "index_parallel",
+        "spec": {"dataSchema": schema, "ioConfig": io_config},
+        "context": {"files": "*.json"},
+    }
 
 
 with DAG("transfers", schedule=None, default_args={"on_failure_callback": note_failure}) as dag:
