@@ -1,8 +1,12 @@
+import signal
 from pathlib import Path
 
 import pytest
 
 from tests.support.program import Ovate
+
+# A shell starts background jobs with Ctrl-C ignored, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 pytest_plugins = [f"tests.support.{file.stem}" for file in sorted(Path(__file__).parent.glob("support/fixtures_*.py"))]
 

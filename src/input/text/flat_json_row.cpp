@@ -24,7 +24,8 @@ HWY_NOINLINE Key learn_key(const char* lead, JsonField& previous, bool may_span_
                            JsonColumns& columns) {
   const char* at = skip_space(lead, may_span_lines);
   std::string_view key;
-  if (*at != '"' || (at = scalars.read_string(at, key)) == nullptr) return {};
+  at = *at == '"' ? scalars.read_string(at, key) : nullptr;
+  if (at == nullptr) return {};
   at = skip_space(at, may_span_lines);
   if (*at != ':') return {};
   at = skip_space(at + 1, may_span_lines);
