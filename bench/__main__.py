@@ -18,6 +18,7 @@ SUITES: dict[str, Callable[[Session], report.Table]] = {
     "interfaces": interfaces.interfaces,
     "wheel": interfaces.wheel,
     "spark": interfaces.spark,
+    # These come last, because the Druid that they start stays up.
     "headline": ingestion.headline,
     "cluster": serving.cluster,
     "queries": serving.queries,

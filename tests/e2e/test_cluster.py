@@ -54,8 +54,8 @@ def druids_own(druid, tmp_path_factory):
 
 @pytest.mark.parametrize("name", HISTORIES)
 def test_the_broker_answers_as_for_druids_own_load(name, publish, ovate, druid, druids_own, datasource):
-    for number, (data, keywords) in enumerate(HISTORIES[name], 1):
-        publish(spec(datasource, data, **keywords), *(["--no-wait"] if number < len(HISTORIES[name]) else []))
+    for data, keywords in HISTORIES[name]:
+        publish(spec(datasource, data, **keywords))
     theirs = druids_own[name].result()
     ours = scan(druid, datasource)
     await_pages(druid, theirs, ours)
@@ -102,11 +102,11 @@ def test_the_druid_source_reads_the_cluster(publish, druid, datasource):
 
 
 def test_undo_brings_back_what_was_replaced(publish, ovate, druid, datasource):
-    publish(spec(datasource, rows("old", (1, 2))), "--no-wait")
+    publish(spec(datasource, rows("old", (1, 2))))
     publish(spec(datasource, rows("new"), drop="2024-01-01/2024-01-03", id="replace"))
-    publish(spec(datasource, rows("late"), append=True, id="append"), "--no-wait")
+    publish(spec(datasource, rows("late"), append=True, id="append"))
     assert "would be lost" in ovate("undo", "replace", "--cluster", druid.overlord, status=1).stderr
-    ovate("undo", "append", "--cluster", druid.overlord, "--no-wait")
+    ovate("undo", "append", "--cluster", druid.overlord)
     ovate("undo", "replace", "--cluster", druid.overlord)
     assert pages(scan(druid, datasource)) == pages(rows("old", (1, 2)))
     assert "undone already" in ovate("undo", "replace", "--cluster", druid.overlord, status=1).stderr
@@ -114,7 +114,7 @@ def test_undo_brings_back_what_was_replaced(publish, ovate, druid, datasource):
 
 def test_a_retry_from_another_machine_adds_nothing(publish, druid, datasource):
     task = spec(datasource, rows("a"), append=True, id="nightly")
-    publish(task, "--no-wait")
+    publish(task)
     assert "not added again" in publish(task, "--home", "elsewhere").stderr
     assert pages(scan(druid, datasource)) == pages(rows("a"))
     assert stored_segments(druid, datasource) == 1
