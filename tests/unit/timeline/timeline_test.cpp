@@ -72,7 +72,8 @@ TEST(Timeline, AgreesWithPaintingEachInstant) {
   for (int round = 0; round < 300; ++round) {
     std::vector<SegmentRecord> segments;
     std::string painted(60, ' ');
-    for (char version = 'a'; version < 'a' + round % 12; ++version) {
+    for (int letter = 0; letter < round % 12; ++letter) {
+      const auto version = static_cast<char>('a' + letter);
       const auto start = static_cast<Instant>(random() % 40);
       const Interval chunk{start, start + 1 + static_cast<Instant>(random() % 20)};
       const bool is_complete = random() % 4 != 0;
