@@ -5,6 +5,7 @@ namespace {
 
 /// Each pending spill has a thread and holds its run in memory.
 constexpr std::int64_t kMaxPendingSpills = 16;
+constexpr std::size_t kLargeRunBytes = 16 << 20;
 
 }  // namespace
 
@@ -35,6 +36,8 @@ void RunStore::add(std::shared_ptr<Run> run) {
   const auto spill = [run = std::move(run), file = file_, compression = tuning_.spill_compression, &counts = counts_] {
     counts.spilled_bytes += static_cast<std::int64_t>(run->bytes().spill(file, compression));
     ++counts.spills;
+    // Large buffers seldom fit the holes of those before them, so the freed ones would pile up.
+    if (run->bytes().size() > kLargeRunBytes) release_free_memory();
   };
   const std::int64_t allowed = std::min(tuning_.max_pending_persists, kMaxPendingSpills);
   pending_spills_.push_back(std::async(allowed > 0 ? std::launch::async : std::launch::deferred, spill));

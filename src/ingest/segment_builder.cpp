@@ -62,12 +62,14 @@ class SegmentBuilder {
       const MemoryGate::Pass pass(column_gate_, memory_.to_encode[by_cost_[i]->index]);
       context_.job.check_cancelled();
       work(*by_cost_[i]);
+      if (!keep_columns_) release_free_memory();
     });
   }
 
   std::shared_ptr<const LoadedColumn> load(StagedColumn& column) const {
     if (loaded_[column.index]) return loaded_[column.index];
     context_.job.check_cancelled();
+    if (!keep_columns_) release_free_memory();
     return std::make_shared<LoadedColumn>(read_cells(plan_.slices, column), column);
   }
 

@@ -44,6 +44,7 @@ BuildMemory::BuildMemory(std::span<const Slice> slices, std::size_t column_count
   constexpr std::size_t kEncoding = 28;
   constexpr std::size_t kRankingTexts = 50;
   constexpr std::size_t kSorting = 8;
+  std::vector<std::size_t> to_load(column_count);
   for (const Slice& slice : slices) {
     to_sort += slice.rows() * kSorting;
     for (std::size_t index = 0; index < slice.run->column_count(); ++index) {
@@ -51,10 +52,12 @@ BuildMemory::BuildMemory(std::span<const Slice> slices, std::size_t column_count
       const std::size_t text_bytes = slice.run->text_bytes(index) * slice.rows() / slice.run->rows();
       const std::size_t loaded = slice.rows() * (text_bytes > 0 ? 3 * kLoaded : kLoaded) + text_bytes;
       at_most += loaded;
+      to_load[index] += loaded;
       to_encode[index] += loaded + slice.rows() * (text_bytes > 0 ? kRankingTexts : kEncoding) + text_bytes;
     }
   }
-  at_least = to_sort + std::ranges::max(to_encode);
+  // The sort holds on to one column while it loads the next.
+  at_least = to_sort + std::ranges::max(to_load) + std::ranges::max(to_encode);
   at_most += at_least;
 }
 

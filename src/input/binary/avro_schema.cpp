@@ -136,6 +136,7 @@ class Resolver {
     for (const AvroType* branch : reader.children) {
       if (is_readable_as(writer, *branch)) return *branch;
     }
+    // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): the schema owns every type.
     return reader.children.empty() ? writer : *reader.children.back();
   }
 
@@ -170,9 +171,12 @@ const AvroType& AvroSchemas::resolve(const AvroType& writer, const AvroType& rea
 }
 
 const AvroType& without_null(const AvroType& type) {
-  if (type.kind != Kind::Union || type.children.size() != 2) return type;
-  if (type.children[0]->kind == Kind::Null) return *type.children[1];
-  return type.children[1]->kind == Kind::Null ? *type.children[0] : type;
+  const AvroType* found = &type;
+  if (type.kind == Kind::Union && type.children.size() == 2) {
+    if (type.children[1]->kind == Kind::Null) found = type.children[0];
+    if (type.children[0]->kind == Kind::Null) found = type.children[1];
+  }
+  return *found;
 }
 
 ColumnType column_type_of(const AvroType& optional) {
