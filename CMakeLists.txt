@@ -23,7 +23,9 @@ add_link_options(LINKER:--no-as-needed,-lpthread,--as-needed)
 if(OVATE_SANITIZE)
   add_compile_options(-fsanitize=${OVATE_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${OVATE_SANITIZE})
-  add_compile_definitions(OVATE_SANITIZED)
+  # Abseil's hash tables must keep the layout of its prebuilt library, and do not compile under GCC's null checks.
+  add_compile_definitions(OVATE_SANITIZED NDEBUG_SANITIZER)
+  add_compile_options(-fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
 endif()
 
 include(cmake/Dependencies.cmake)

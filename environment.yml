@@ -12,6 +12,7 @@ dependencies:
   - mold
   - patchelf
   - clang-tools=22
+  - clang-22
   - python=3.12
   - pip
   # Libraries
@@ -20,15 +21,12 @@ dependencies:
   - bzip2
   - cli11
   - cpp-httplib
-  - croaring
   - fast_float
-  - fmt
-  - indicators
+  - fmt=12.1
   - isa-l
   - jq
   - libabseil
   - libcurl
-  - libdeflate
   - libhwy
   - liblzf
   - liblzma-devel
@@ -37,15 +35,13 @@ dependencies:
   - lz4-c
   - mimalloc
   - nanobind
+  - oniguruma
+  - openssl
   - re2
   - simdjson
   - simdutf
   - snappy
-  - spdlog>=1.17
-  - tbb-devel
   - xxhash
-  - zlib
   - zstd
   # Tests
-  - gtest
-  - rapidcheck
+  - gtest=1.17

@@ -15,6 +15,13 @@ def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the slow reliability tests in full")
 
 
+def pytest_collection_modifyitems(items):
+    """A real cluster loads and drops segments in its own time, so its tests get a second try."""
+    for item in items:
+        if "druid" in item.fixturenames:
+            item.add_marker(pytest.mark.flaky(reruns=1))
+
+
 @pytest.fixture(scope="session")
 def long_run(request):
     return request.config.getoption("--long")

@@ -13,35 +13,35 @@ from tools.toolchain import ROOT, python_environment
 
 
 def ovate(arguments: list[str]) -> None:
-    """ARGS         Build the program and run it"""
+    """ARGS: Build the program and run it"""
     program = build("ovate") / "ovate"
     os.execv(program, ["ovate", *arguments])
 
 
 def build_targets(arguments: list[str]) -> None:
-    """[TARGET...]  Build the program, as build/release/ovate"""
+    """[TARGET...]: Build the program, as build/release/ovate"""
     build(*arguments or ["ovate"])
 
 
 def test(arguments: list[str]) -> None:
-    """[--long]     Run all tests; --long adds the slow reliability runs"""
+    """[--long]: Run all tests; --long adds the slow reliability runs"""
     testing.run_unit_tests([])
     testing.run_end_to_end_tests(arguments)
 
 
 def unit(arguments: list[str]) -> None:
-    """[FOLDER...]  Run the C++ tests of these folders; options go to GoogleTest"""
+    """[FOLDER...]: Run the C++ tests of these folders; options go to GoogleTest"""
     options = [word for word in arguments if word.startswith("-")]
     testing.run_unit_tests([word for word in arguments if word not in options], options)
 
 
 def pytest(arguments: list[str]) -> None:
-    """ARGS         Run end-to-end tests; arguments go to pytest"""
+    """ARGS: Run end-to-end tests; arguments go to pytest"""
     testing.run_end_to_end_tests(arguments)
 
 
 def python(arguments: list[str]) -> None:
-    """ARGS         Run Python with the ovate package importable"""
+    """ARGS: Run Python with the ovate package importable"""
     interpreter = python_environment("test")
     os.execve(interpreter, [str(interpreter), *arguments], testing.runtime_environment(build("ovate", "_native")))
 
@@ -53,7 +53,7 @@ def sanitize(_: list[str]) -> None:
 
 
 def bench(arguments: list[str]) -> None:
-    """[SUITE...]   Time ovate beside Druid, DuckDB and ClickHouse"""
+    """[SUITE...]: Time ovate beside Druid, DuckDB and ClickHouse"""
     interpreter = python_environment("bench")
     os.chdir(ROOT)
     os.execve(
@@ -71,12 +71,12 @@ def package(_: list[str]) -> None:
 
 
 def run_linters(arguments: list[str]) -> None:
-    """[PATH...]    Check with clang-format, clang-tidy, ruff and mypy"""
+    """[PATH...]: Check with clang-format, clang-tidy, ruff and mypy"""
     lint.lint(arguments)
 
 
 def format_code(arguments: list[str]) -> None:
-    """[PATH...]    Format the code in place"""
+    """[PATH...]: Format the code in place"""
     lint.format_code(arguments)
 
 
@@ -98,7 +98,10 @@ COMMANDS: dict[str, Callable[[list[str]], None]] = {
 def main() -> None:
     name, *arguments = sys.argv[1:] or ["--help"]
     if name not in COMMANDS:
-        print("Usage: ./dev COMMAND\n", *(f"  {word:9}{run.__doc__}" for word, run in COMMANDS.items()), sep="\n")
+        print("Usage: ./dev COMMAND\n")
+        for word, run in COMMANDS.items():
+            takes, _, job = str(run.__doc__).rpartition(": ")
+            print(f"  {word + ' ' + takes:20}{job}")
         print("\nOVATE_DEV_PROFILE chooses the build: release (the default), debug, asan or tsan.")
         sys.exit(0 if name in ("-h", "--help") else 2)
     try:

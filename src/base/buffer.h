@@ -19,7 +19,7 @@ void free_buffer(void* memory);
 void release_free_memory();
 
 /// A vector for bulk data. Unlike std::vector it leaves new elements uninitialized, is padded for vector loads, and
-/// takes huge pages from mimalloc even where the host process, such as Python, keeps its own malloc.
+/// comes from mimalloc even where the host process, such as Python, keeps its own malloc.
 template <class T>
 class Buffer {
   static_assert(std::is_trivially_copyable_v<T>);

@@ -1,6 +1,5 @@
 # Each folder here tests the folder of src/ with the same name, as the program FOLDER_test.
 find_package(GTest REQUIRED)
-find_package(rapidcheck REQUIRED)
 enable_testing()
 add_custom_target(unit_tests)
 
@@ -12,7 +11,7 @@ foreach(folder IN LISTS folders)
     # The tests' own code compiles twice as fast unoptimized; the code under test keeps the build's flags.
     target_compile_options(${folder}_test PRIVATE -O0)
     target_include_directories(${folder}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-    target_link_libraries(${folder}_test PRIVATE ovate_${folder} GTest::gtest_main rapidcheck)
+    target_link_libraries(${folder}_test PRIVATE ovate_${folder} GTest::gtest_main)
     add_dependencies(unit_tests ${folder}_test)
   endif()
 endforeach()
