@@ -96,7 +96,7 @@ def test_a_missing_connection_says_what_to_add(dag_run):
 
 
 def test_staging_is_dropped_after_success_failure_and_kill(dag_run):
-    assert dag_run.killed == "Cancelled"
+    assert dag_run.killed == "Cancelled: stopped"
     assert dag_run.left_in_hive == []
 
 

@@ -26,7 +26,12 @@ FROM (SELECT stack(5,
   '2024-01-02 00:00:00', CAST(NULL AS STRING), '', 'c', '', '', ''
 ) AS (ts, shop, price, tags, paid, due, amount)) AS written
 """
-SLOW = "SELECT ts, reflect('java.lang.Thread', 'sleep', 2000L + amount) AS slept FROM sales WHERE amount > 0"
+SLOW = """
+SELECT ts, amount FROM sales
+LATERAL VIEW posexplode(split(space(2000), ' ')) a AS i, blank
+LATERAL VIEW posexplode(split(space(2000), ' ')) b AS j, gap
+WHERE i + j = 0
+"""
 FAILURES = Path(os.environ["AIRFLOW_HOME"])
 
 
@@ -77,7 +82,7 @@ def kill_during_query():
     try:
         operator.execute({})
     except Exception as error:
-        return type(error).__name__
+        return f"{type(error).__name__}: {error}"
     finally:
         done.set()
         killer.join()
