@@ -16,6 +16,13 @@ ColumnType finalized_type(const Aggregator& aggregator) {
   ColumnType stored = aggregator.stored_type();
   if (stored.kind != ColumnType::Kind::Complex) return stored;
   if (is_timed_pair(stored)) return paired_type(stored);
+  // Its options may leave a sketch as it is, or add bounds to its estimate, and an empty group shows which.
+  const auto accumulator = aggregator.make_accumulator();
+  accumulator->grow(1);
+  const ColumnPtr empty = share(accumulator->finish());
+  const ColumnPtr shown = aggregator.finalize(empty);
+  if (shown == empty) return stored;
+  if (value_at(*shown, 0).is_object()) return {ColumnType::Kind::Json};
   return {stored.complex_name == "quantilesDoublesSketch" ? ColumnType::Kind::Long : ColumnType::Kind::Double};
 }
 

@@ -1,5 +1,6 @@
 """`ovate export` from a home: formats, types and choices."""
 
+import base64
 import csv
 import datetime
 import json
@@ -90,6 +91,20 @@ def test_intervals_columns_and_filters_narrow_the_rows(loaded):
 )
 def test_a_query_gives_its_result(loaded, query, expected):
     assert loaded.rows("d", "--query", loaded.write_json("query.json", query)) == expected
+
+
+def test_a_sketch_that_is_no_plain_estimate_keeps_its_value(ovate):
+    ovate.run(index_spec("d", [{"t": "2024-01-01", "user": user} for user in "ab"]))
+    options = {"estimate": {}, "bounded": {"errorBoundsStdDev": 2}, "raw": {"shouldFinalize": False}}
+    totals = [{"type": "thetaSketch", "name": name, "fieldName": "user"} | more for name, more in options.items()]
+    query = {"queryType": "timeseries", "dataSource": "d", "intervals": "2024/2025", "aggregations": totals}
+    file = ovate.write_json("query.json", query)
+    expected = json.loads(ovate("query", file).stdout)[0]["result"]
+    ovate("export", "--query", file, "-o", "out.parquet")
+    (row,) = pa.parquet.read_table(ovate.folder / "out.parquet").to_pylist()
+    assert row["estimate"] == expected["estimate"] == 2
+    assert json.loads(row["bounded"]) == expected["bounded"]
+    assert row["raw"] == base64.b64decode(expected["raw"])
 
 
 def test_long_segments_fill_row_groups_in_order(ovate):
