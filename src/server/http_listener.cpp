@@ -6,9 +6,10 @@
 #define CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND 200000
 #include <httplib.h>
 
-#include <thread>
+#include <future>
 
 #include "base/error.h"
+#include "storage/local_folders.h"
 
 namespace ovate {
 
@@ -19,6 +20,8 @@ constexpr std::size_t kMaxPathBytes = 2048;
 /// Longer than clients wait between polls, so that a connection does not close just as it is used again.
 constexpr int kIdleSeconds = 75;
 constexpr int kPatienceSeconds = 300;
+/// For a cancelled query to send its error.
+constexpr std::chrono::seconds kLastWords(1);
 
 Request without_body(const httplib::Request& request) {
   return {.method = request.method == "HEAD" ? "GET" : request.method,
@@ -61,6 +64,17 @@ std::unique_ptr<httplib::Server> make_server(const ListenOptions& options) {
   return server;
 }
 
+/// Wakes the threads that wait for clients of this port. The library keeps its sockets to itself.
+void cut_connections(int port) {
+  for (const std::string& name : list_folder("/proc/self/fd")) {
+    const int descriptor = std::stoi(name);
+    std::string address;
+    int own_port = 0;
+    httplib::detail::get_local_ip_and_port(descriptor, address, own_port);
+    if (own_port == port) shutdown(descriptor, SHUT_RDWR);
+  }
+}
+
 }  // namespace
 
 struct HttpListener::State {
@@ -70,7 +84,9 @@ struct HttpListener::State {
   std::unique_ptr<httplib::Server> server = make_server(options);
   int socket = -1;
   int port = 0;
-  std::thread acceptor;
+  bool is_stopped = false;
+  /// Ready once the last connection has ended.
+  std::future<void> serving;
 
   Response too_large() const {
     return Response::error(413, text("the request's body is larger than {} bytes, the limit that --max-body sets",
@@ -79,6 +95,8 @@ struct HttpListener::State {
 
   std::optional<Response> answer_before_body(const httplib::Request& raw) const {
     if (raw.path.size() > kMaxPathBytes) return Response::error(414, "the path is too long");
+    // A relay appends the target to a cluster's address, of whose host anything else would become a part.
+    if (!raw.target.starts_with('/')) return Response::error(400, "the path must start with a slash");
     const Request request = without_body(raw);
     if (auto refusal = gate(request)) return refusal;
     if (raw.get_header_value_u64("Content-Length") > options.max_body_bytes) return too_large();
@@ -137,15 +155,23 @@ HttpListener::HttpListener(const ListenOptions& options, Gate gate, Handler hand
   }
   // The library lets only five connections wait, and a client that finds no room tries again a second later.
   listen(state_->socket, SOMAXCONN);
-  state_->acceptor = std::thread([&server] { server.listen_after_bind(); });
+  state_->serving = std::async(std::launch::async, [&server] { server.listen_after_bind(); });
   server.wait_until_ready();
 }
 
 HttpListener::~HttpListener() {
-  state_->server->stop();
-  state_->acceptor.join();
+  stop();
+  while (state_->serving.wait_for(kLastWords) != std::future_status::ready) cut_connections(state_->port);
 }
 
 int HttpListener::port() const { return state_->port; }
+
+void HttpListener::stop() {
+  if (!std::exchange(state_->is_stopped, true)) state_->server->stop();
+}
+
+bool HttpListener::has_ended() const {
+  return state_->serving.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
 
 }  // namespace ovate

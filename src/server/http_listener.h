@@ -26,10 +26,14 @@ class HttpListener {
 
   /// Throws Error if the port is taken.
   HttpListener(const ListenOptions& options, Gate gate, Handler handler);
-  /// Waits for the handlers that are running.
+  /// Gives the replies that are under way a moment, cuts their connections, and waits for their handlers.
   ~HttpListener();
 
   int port() const;
+  /// Takes no more requests.
+  void stop();
+  /// Whether it was stopped, and has sent its last reply.
+  bool has_ended() const;
 
  private:
   struct State;

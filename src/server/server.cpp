@@ -112,6 +112,10 @@ void Server::drain(const std::function<bool()>& pause) {
   while (services.queries.count() > 0) {
     if (!pause()) return;
   }
+  state_->listener->stop();
+  while (!state_->listener->has_ended()) {
+    if (!pause()) return;
+  }
 }
 
 }  // namespace ovate

@@ -35,7 +35,7 @@ class Server {
   /// Removes the files that tasks left when their process died, and the records that are older than `keep_tasks`.
   void tidy_up();
   /// Refuses new tasks, and waits for those that it has, then for the running queries. Requests are answered all the
-  /// while. `pause` waits a moment, and returns false to give up.
+  /// while. Last it waits for the replies that are under way. `pause` waits a moment, and returns false to give up.
   void drain(const std::function<bool()>& pause);
 
  private:

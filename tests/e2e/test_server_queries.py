@@ -3,7 +3,7 @@
 import http.client
 import json
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from pydruid.client import PyDruid
@@ -12,9 +12,10 @@ from pydruid.utils.filters import Bound, Dimension
 from pydruid.utils.having import Aggregation
 from pydruid.utils.postaggregator import Field
 
-from tests.support.druid_api import ETERNITY, wait_for
+from tests.support.druid_api import ETERNITY, PATIENCE, wait_for
 from tests.support.fixtures_server import OvateServer
 from tests.support.program import Ovate, index_spec
+from tests.support.web import reply, web_server
 
 SCAN = {"queryType": "scan", "dataSource": "long", "intervals": [ETERNITY]}
 
@@ -101,6 +102,45 @@ def test_a_cancelled_scan_cannot_pass_for_a_whole_one(loaded):
         reply.read()
     with pytest.raises(json.JSONDecodeError):
         json.loads(cut.value.partial)
+
+
+def test_a_query_that_waits_for_deep_storage_is_cancelled_by_its_id(ovate, serve):
+    asked, done = threading.Event(), threading.Event()
+
+    def store(request):
+        if request.command in ("PUT", "DELETE"):
+            return reply(request, 200)
+        asked.set()
+        done.wait()
+
+    with web_server(store) as mock, ThreadPoolExecutor(1) as pool:
+        env = {"OVATE_S3_ENDPOINT": mock.url, "AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret"}
+        ovate.run(index_spec("d", [{"t": "2024-01-01"}]), "--deep-storage=s3://bucket/deep", env=env)
+        server = serve(env=env)
+        query = {"queryType": "timeBoundary", "dataSource": "d", "context": {"queryId": "a/b"}}
+        try:
+            answer = pool.submit(server.call, "/druid/v2", query)
+            assert asked.wait(PATIENCE)
+            assert server.call("/druid/v2/another", method="DELETE")[0] == 202
+            assert not wait([answer], 0.3).done
+            assert server.call("/druid/v2/a%2Fb", method="DELETE")[0] == 202
+            status, body = answer.result(PATIENCE)
+        finally:
+            done.set()
+    assert (status, body["error"]) == (500, "Query cancelled")
+
+
+def test_a_drain_lets_a_reply_end_but_no_stalled_client_outlasts_it(serve):
+    server = serve()
+    load_long_rows(server)
+    slow, stalled = begin(server, SCAN), begin(server, SCAN)
+    server.process.terminate()
+    wait_for("the drain to begin", lambda: server.call("/status/health")[0] == 503)
+    assert sum(len(batch["events"]) for batch in json.load(slow)) == 5000
+    server.process.terminate()
+    assert server.process.wait(20) == 0
+    with pytest.raises((http.client.IncompleteRead, ConnectionResetError)):
+        stalled.read()
 
 
 def test_a_scan_stops_when_its_client_leaves(loaded):

@@ -136,6 +136,9 @@ def test_limits(serve):
     assert connection.getresponse().status == 413
     connection.request("POST", TASKS, iter([b" " * 60_000] * 2))
     assert connection.getresponse().status == 413
+    connection = http.client.HTTPConnection(server.url.removeprefix("http://"))
+    connection.request("GET", "druid/v2/datasources")
+    assert connection.getresponse().status == 400
     assert server.call(TASKS, b"[" * 50_000)[0] == 400
     assert server.call("/" + "a" * 5000)[0] == 414
     assert server.call(TASKS, b"--x--", headers={"Content-Type": "multipart/form-data; boundary=x"})[0] == 415
