@@ -178,6 +178,13 @@ def test_pages_of_a_listing_and_passing_faults(ovate, scheme):
         assert names_from(ovate, source, mock_environment(mock.url)) == ["a", "b"]
 
 
+def test_a_listing_that_cannot_be_continued_fails(ovate):
+    page = listing_page("s3", "a", "").replace("<Contents>", "<IsTruncated>true</IsTruncated><Contents>")
+    with web_server(lambda request: reply(request, 200 if len(mock.requests) < 10 else 403, page)) as mock:
+        error = failure_of(ovate, {"type": "s3", "prefixes": ["s3://bucket/"]}, mock_environment(mock.url))
+    assert "ListObjectsV2" in error
+
+
 def test_a_store_that_stays_down_is_named_and_the_old_rows_stay(ovate):
     def answer(request):
         if request.path.startswith("/busy"):

@@ -7,8 +7,8 @@
 #include <map>
 
 #include "base/strings.h"
+#include "storage/remote/blob_store.h"
 #include "storage/remote/credentials.h"
-#include "storage/remote/remote_store.h"
 #include "storage/remote/xml.h"
 #include "storage/stores.h"
 
@@ -111,9 +111,9 @@ class BlockUpload : public Upload {
   std::string listing_;
 };
 
-class AzureStore : public RemoteStore {
+class AzureStore : public BlobStore {
  public:
-  AzureStore(const Uri& uri, const StoreOptions& options) : RemoteStore(options), access_(options.azure) {
+  AzureStore(const Uri& uri, const StoreOptions& options) : BlobStore(options), access_(options.azure) {
     const std::string own_account =
         ambient_setting({"AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_ACCOUNT_NAME"}, "AccountName");
     if (uri.scheme != "azure") access_.account = uri.authority;
@@ -151,22 +151,6 @@ class AzureStore : public RemoteStore {
     }
   }
 
-  std::optional<FileInfo> find(const std::string& uri, const Job& job) const override {
-    const HttpResponse reply = call({"read", uri, job, 404}, request_for("HEAD", uri));
-    if (!reply.ok() || find_header(reply.headers, "x-ms-meta-hdi_isfolder") == "true") return std::nullopt;
-    return FileInfo{uri, parse_size(find_header(reply.headers, "Content-Length").value_or(""))};
-  }
-
-  void remove(const std::string& uri, const Job& job) const override {
-    call({"remove", object_uri(uri), job, 404}, request_for("DELETE", uri));
-  }
-
-  HttpRequest range_request(const std::string& uri, std::uint64_t offset, std::uint64_t count) const override {
-    HttpRequest request = request_for("GET", uri);
-    request.headers = {range_header(offset, count)};
-    return request;
-  }
-
   void put(const std::string& uri, std::string_view bytes, const Job& job) const override {
     HttpRequest request = request_for("PUT", uri, "", bytes);
     request.headers = {{"x-ms-blob-type", "BlockBlob"}};
@@ -178,6 +162,14 @@ class AzureStore : public RemoteStore {
   }
 
  private:
+  HttpRequest object_request(std::string method, const std::string& uri) const override {
+    return request_for(std::move(method), uri);
+  }
+
+  bool is_folder(const std::string& /*uri*/, const HttpResponse& head) const override {
+    return find_header(head.headers, "x-ms-meta-hdi_isfolder") == "true";
+  }
+
   bool has_secret() const { return !access_.key.empty() || !access_.sas_token.empty() || !access_.client_id.empty(); }
 
   void choose_endpoint(bool is_own_account) {

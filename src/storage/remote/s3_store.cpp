@@ -1,8 +1,8 @@
 #include <map>
 #include <mutex>
 
+#include "storage/remote/blob_store.h"
 #include "storage/remote/credentials.h"
-#include "storage/remote/remote_store.h"
 #include "storage/remote/xml.h"
 #include "storage/stores.h"
 
@@ -57,10 +57,10 @@ class MultipartUpload : public Upload {
   std::string listing_;
 };
 
-class S3Store : public RemoteStore {
+class S3Store : public BlobStore {
  public:
   explicit S3Store(const StoreOptions& options)
-      : RemoteStore(options),
+      : BlobStore(options),
         endpoint_(chosen_endpoint({"OVATE_S3_ENDPOINT", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"})),
         region_(options.s3.region.empty() ? from_environment({"AWS_REGION", "AWS_DEFAULT_REGION"})
                                           : options.s3.region) {
@@ -82,24 +82,11 @@ class S3Store : public RemoteStore {
         files.push_back({bucket + xml_text(object, "Key"), parse_size(xml_text(object, "Size"))});
       }
       if (xml_text(reply.body, "IsTruncated") != "true") return files;
-      page = query + "&continuation-token=" + percent_encode(xml_text(reply.body, "NextContinuationToken"));
+      const std::string token = xml_text(reply.body, "NextContinuationToken");
+      // A store that knows only the first version of the call would give its first page for ever.
+      if (token.empty()) fail("cannot list all of {}: the store does not support ListObjectsV2", start);
+      page = query + "&continuation-token=" + percent_encode(token);
     }
-  }
-
-  std::optional<FileInfo> find(const std::string& uri, const Job& job) const override {
-    const HttpResponse reply = call({"read", uri, job, 404}, request_for("HEAD", uri));
-    if (!reply.ok() || Uri::parse(uri).key().empty()) return std::nullopt;
-    return FileInfo{uri, parse_size(find_header(reply.headers, "Content-Length").value_or(""))};
-  }
-
-  void remove(const std::string& uri, const Job& job) const override {
-    call({"remove", object_uri(uri), job, 404}, request_for("DELETE", uri));
-  }
-
-  HttpRequest range_request(const std::string& uri, std::uint64_t offset, std::uint64_t count) const override {
-    HttpRequest request = request_for("GET", uri);
-    request.headers = {range_header(offset, count)};
-    return request;
   }
 
   void put(const std::string& uri, std::string_view bytes, const Job& job) const override {
@@ -111,6 +98,14 @@ class S3Store : public RemoteStore {
   }
 
  private:
+  HttpRequest object_request(std::string method, const std::string& uri) const override {
+    return request_for(std::move(method), uri);
+  }
+
+  bool is_folder(const std::string& uri, const HttpResponse& /*head*/) const override {
+    return Uri::parse(uri).key().empty();
+  }
+
   static std::string aws_endpoint(const std::string& region) {
     return text("https://s3.{}.amazonaws.com{}", region, region.starts_with("cn-") ? ".cn" : "");
   }
