@@ -154,6 +154,24 @@ def test_webhdfs_is_found_in_three_ways(ovate, tmp_path):
         assert standby.requests
 
 
+def test_comments_in_hadoops_settings_do_not_count(ovate, tmp_path):
+    write_files(tmp_path, "t/a")
+
+    def setting(name, value, description=""):
+        return f"<property><name>{name}</name><value>{value}</value><description>{description}</description></property>"
+
+    with web_server(name_node(tmp_path)) as node, web_server(lambda request: reply(request, 403)) as retired:
+        (tmp_path / "hdfs-site.xml").write_text(
+            f"""<configuration>
+            <!-- {setting("dfs.namenode.http-address", retired.address)} -->
+            {setting("dfs.namenode.http-address", node.address)}
+            {setting("dfs.http.policy", "HTTP_ONLY", "Or HTTPS_ONLY.")}
+            </configuration>"""
+        )
+        assert names_from(ovate, {"type": "hdfs", "paths": "hdfs:///t"}, env={"HADOOP_CONF_DIR": tmp_path}) == ["t/a"]
+    assert not retired.requests
+
+
 def test_webhdfs_that_wants_kerberos_says_so(ovate, tmp_path):
     with web_server(lambda request: reply(request, 401, WWW_Authenticate="Negotiate")) as node:
         env = {"KRB5CCNAME": f"FILE:{tmp_path}/no-ticket", "KRB5_CONFIG": "/dev/null"}

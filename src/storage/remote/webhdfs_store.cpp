@@ -13,19 +13,31 @@ namespace {
 constexpr int kHttpPort = 9870;
 constexpr int kHttpsPort = 9871;
 
-/// The NameNodes of a name service or host, by hdfs-site.xml.
-std::vector<std::string> configured_endpoints(const std::string& host) {
-  const std::string path = from_environment({"HADOOP_CONF_DIR"}) + "/hdfs-site.xml";
+/// The properties of hdfs-site.xml, in order. None if there is no such file.
+std::vector<std::pair<std::string, std::string>> hadoop_settings() {
+  const std::string folder = from_environment({"HADOOP_CONF_DIR"});
+  const std::string path = folder + "/hdfs-site.xml";
   const Job job;
-  if (from_environment({"HADOOP_CONF_DIR"}).empty() || !local_file_system()->find(path, job)) return {};
+  if (folder.empty() || !local_file_system()->find(path, job)) return {};
   const Buffer<char> bytes = local_file_system()->open(path, job)->read_all();
-  const std::string_view xml(bytes.data(), bytes.size());
-  const std::string scheme = xml.find("HTTPS_ONLY") != std::string_view::npos ? "https" : "http";
+  const std::string xml = without_xml_comments({bytes.data(), bytes.size()});
+  std::vector<std::pair<std::string, std::string>> settings;
+  for (const std::string_view property : xml_elements(xml, "property")) {
+    settings.emplace_back(trim(xml_text(property, "name")), trim(xml_text(property, "value")));
+  }
+  return settings;
+}
+
+/// The NameNodes of a name service or host.
+std::vector<std::string> configured_endpoints(const std::string& host) {
+  auto settings = hadoop_settings();
+  const bool is_secure = std::ranges::any_of(settings, [](const auto& setting) {
+    return setting.first == "dfs.http.policy" && equal_ignoring_case(setting.second, "HTTPS_ONLY");
+  });
+  const std::string scheme = is_secure ? "https" : "http";
   const std::string key = text("dfs.namenode.{}-address", scheme);
   std::vector<std::string> endpoints;
-  for (const std::string_view property : xml_elements(xml, "property")) {
-    const std::string name(trim(xml_text(property, "name")));
-    std::string address(trim(xml_text(property, "value")));
+  for (auto& [name, address] : settings) {
     if (address.starts_with("0.0.0.0:")) address.replace(0, address.find(':'), host);
     if ((name + '.').starts_with(text("{}.{}.", key, host)) ||
         (name == key && (host.empty() || address.starts_with(host + ':')))) {

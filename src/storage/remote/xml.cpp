@@ -47,4 +47,15 @@ std::string xml_text(std::string_view xml, std::string_view name) {
   return decoded;
 }
 
+std::string without_xml_comments(std::string_view xml) {
+  constexpr std::string_view kClosing = "-->";
+  std::string kept;
+  for (std::size_t start = xml.find("<!--"); start != std::string_view::npos; start = xml.find("<!--")) {
+    kept += xml.substr(0, start);
+    const std::size_t end = xml.find(kClosing, start);
+    xml.remove_prefix(end == std::string_view::npos ? xml.size() : end + kClosing.size());
+  }
+  return kept += xml;
+}
+
 }  // namespace ovate
