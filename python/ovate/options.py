@@ -10,6 +10,7 @@ from ovate.config import GCSConfig, StoreConfig, UserPasswordCredentials
 from ovate.errors import BadRequest
 
 _FROM_ENVIRONMENT = ("home", "cluster", "broker", "deep_storage", "threads", "memory", "temp_dir", "allow_newer_druid")
+_YES = ("1", "true", "yes", "on", "enable", "t", "y")
 _MAX_THREADS = 1024
 
 
@@ -41,7 +42,7 @@ def _settings(options: Options) -> dict[str, Any]:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     settings: dict[str, Any] = {name: os.environ.get(f"OVATE_{name.upper()}") or None for name in _FROM_ENVIRONMENT}
-    settings["allow_newer_druid"] = settings["allow_newer_druid"] not in (None, "0", "false")
+    settings["allow_newer_druid"] = str(settings["allow_newer_druid"]).lower() in _YES
     settings |= {name: value for name, value in options.items() if value is not None}
     if settings["memory"] is not None:
         settings["memory"] = _byte_count(settings["memory"])

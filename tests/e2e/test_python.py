@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 import itertools
+import json
 import logging
 import os
 import pickle
@@ -95,6 +96,12 @@ def test_specs_files_and_options(tmp_path, monkeypatch, caplog):
         ovate.load(tmp_path / "a.csv", "e")
     assert "commas" in caplog.text
     assert [row["n"] for row in rows_of("e", home=tmp_path / "elsewhere")] == ["1", "1", "2", "x"]
+
+
+@pytest.mark.parametrize(("word", "is_set"), [("1", True), ("Yes", True), ("False", False), ("no", False), ("", False)])
+def test_a_switch_in_the_environment_reads_as_it_does_for_the_command(monkeypatch, word, is_set):
+    monkeypatch.setenv("OVATE_ALLOW_NEWER_DRUID", word)
+    assert json.loads(ovate.options.encode({}))["options"]["allow_newer_druid"] is is_set
 
 
 def test_failures_are_typed():
