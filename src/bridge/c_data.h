@@ -7,7 +7,6 @@
 #include "column/batch.h"
 #include "column/column_type.h"
 
-struct ArrowArray;
 struct ArrowSchema;
 
 namespace ovate {
@@ -30,8 +29,7 @@ struct OutputField {
   bool as_dictionary = false;
 };
 
-/// Through Arrow's C data interface; the caller releases `out`. See to_record_batch().
+/// Through Arrow's C data interface; the caller releases `out`.
 void export_schema(std::span<const OutputField> fields, ArrowSchema* out);
-void export_batch(const Batch& batch, std::span<const OutputField> fields, ArrowArray* out);
 
 }  // namespace ovate

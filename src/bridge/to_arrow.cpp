@@ -268,8 +268,4 @@ void export_schema(std::span<const OutputField> fields, ArrowSchema* out) {
   check(arrow::ExportSchema(*to_arrow_schema(fields), out));
 }
 
-void export_batch(const Batch& batch, std::span<const OutputField> fields, ArrowArray* out) {
-  check(arrow::ExportRecordBatch(*to_record_batch(batch, fields), out));
-}
-
 }  // namespace ovate

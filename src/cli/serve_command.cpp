@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <cstdlib>
 #include <filesystem>
 
 #include "base/json.h"
@@ -14,6 +13,7 @@
 #include "input/source_files.h"
 #include "server/cluster_proxy.h"
 #include "server/server.h"
+#include "storage/stores.h"
 
 namespace ovate {
 
@@ -47,14 +47,9 @@ class StopSignals {
   }
 };
 
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 std::optional<Credentials> server_credentials() {
-  Credentials credentials{environment("OVATE_SERVER_USER"), environment("OVATE_SERVER_PASSWORD")};
-  if (const std::string file = environment("OVATE_SERVER_PASSWORD_FILE"); !file.empty()) {
+  Credentials credentials{from_environment({"OVATE_SERVER_USER"}), from_environment({"OVATE_SERVER_PASSWORD"})};
+  if (const std::string file = from_environment({"OVATE_SERVER_PASSWORD_FILE"}); !file.empty()) {
     credentials.password = trim(read_argument_file(file));
   }
   if (credentials.user.empty() != credentials.password.empty()) {
@@ -67,8 +62,8 @@ std::vector<std::string> readable_folders(const Invocation& call) {
   std::vector<std::string> folders =
       call.has("--allow-read") ? call.strings("--allow-read") : std::vector<std::string>{"."};
   const std::vector<std::string> secret_files{call.string("--tls-key").value_or(""),
-                                              environment("OVATE_SERVER_PASSWORD_FILE"),
-                                              environment("OVATE_PASSWORD_FILE")};
+                                              from_environment({"OVATE_SERVER_PASSWORD_FILE"}),
+                                              from_environment({"OVATE_PASSWORD_FILE"})};
   for (std::string& folder : folders) {
     if (!fs::is_directory(folder)) refuse("--allow-read: {} is not a folder", folder);
     folder = fs::canonical(folder);

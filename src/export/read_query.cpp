@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "cluster/task_actions.h"
 #include "query/query_plan.h"
 #include "spec/query_spec.h"
 
@@ -12,12 +13,6 @@ namespace {
 
 /// Small enough that a reader holds little, and large enough for Arrow's consumers.
 constexpr std::int64_t kReplyBatchRows = 16384;
-
-Value texts_of(const std::vector<Interval>& intervals) {
-  Value texts = Value::array();
-  for (const Interval interval : intervals) texts.push_back(format_interval(interval));
-  return texts;
-}
 
 /// Druid dropped select in 0.17. Its pages only cut up the same rows, so all of them are read.
 Value scan_for_select(Value query) {
@@ -44,7 +39,7 @@ Value given_query(const ReadRequest& request) {
   if (query["queryType"] == "select") query = scan_for_select(std::move(query));
   if (!request.datasource.empty()) query.set("dataSource", request.datasource);
   if (query["dataSource"].is_null()) refuse("name a datasource, or give a query that does");
-  if (query["intervals"].is_null()) query.set("intervals", texts_of({kEternity}));
+  if (query["intervals"].is_null()) query.set("intervals", intervals_to_json({kEternity}));
   return query;
 }
 
@@ -78,7 +73,7 @@ Value query_of(const ReadRequest& request) {
   const Query parsed = parse_query(query);
   check_readable(parsed);
   query.set("dataSource", parsed.datasources[0]);
-  query.set("intervals", texts_of(narrowed(parsed.plan->intervals, request.intervals)));
+  query.set("intervals", intervals_to_json(narrowed(parsed.plan->intervals, request.intervals)));
   if (Value* context = query.find("context"); context != nullptr && context->is_object()) {
     for (const char* key : {"queryId", "resultAsArray", "finalize", "serializeDateTimeAsLong"}) context->erase(key);
   }

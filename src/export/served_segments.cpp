@@ -69,12 +69,12 @@ void add_columns(const Value& analysis, SchemaUnion& schema) {
 
 std::int64_t rows_in(const Value& bucket) { return bucket["result"]["rows"].as_long(); }
 
-}  // namespace
-
 bool covers(const SplitPiece& whole, const SplitPiece& piece) {
   return whole.partition == piece.partition && whole.interval.contains(piece.interval) &&
          whole.version == piece.version;
 }
+
+}  // namespace
 
 bool any_covers(std::span<const SplitPiece> pieces, const SplitPiece& piece) {
   const auto start_of = [](const SplitPiece& other) { return other.interval.start; };

@@ -37,9 +37,7 @@ class ServedSegments {
   const Job& job_;
 };
 
-/// Whether `whole` holds all of `piece`, in the same segment.
-bool covers(const SplitPiece& whole, const SplitPiece& piece);
-/// Whether one of `pieces`, which ascend by time, does.
+/// Whether one of `pieces`, which ascend by time, holds all of `piece`, in the same segment.
 bool any_covers(std::span<const SplitPiece> pieces, const SplitPiece& piece);
 
 }  // namespace ovate

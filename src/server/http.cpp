@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "base/strings.h"
+#include "storage/http_client.h"
 #include "storage/uri.h"
 
 namespace ovate {
@@ -14,12 +15,7 @@ std::vector<std::string> Request::path_parts() const {
   return parts;
 }
 
-std::optional<std::string> Request::header(std::string_view name) const {
-  for (const auto& [key, value] : headers) {
-    if (equal_ignoring_case(key, name)) return value;
-  }
-  return std::nullopt;
-}
+std::optional<std::string> Request::header(std::string_view name) const { return find_header(headers, name); }
 
 std::optional<std::string> Request::parameter(std::string_view name) const {
   for (const auto& [key, value] : parameters) {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "storage/local_folders.h"
 #include "storage/stores.h"
 
 namespace ovate {
@@ -65,19 +66,6 @@ class LocalReader : public ReadableFile {
   Descriptor file_;
   std::uint64_t size_ = 0;
 };
-
-void sync_folder(const fs::path& folder) {
-  const Descriptor descriptor(folder, O_RDONLY | O_DIRECTORY, "sync", folder.native());
-  // Some network file systems cannot sync a folder.
-  if (::fsync(descriptor.get()) != 0 && errno != EINVAL) fail_with_errno("sync", folder.native());
-}
-
-void make_folders(const fs::path& folder) {
-  if (::access(folder.c_str(), F_OK) == 0) return;
-  if (folder.has_relative_path()) make_folders(folder.parent_path());
-  if (::mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) fail_with_errno("create", folder.native());
-  sync_folder(folder.parent_path());
-}
 
 class LocalWriter : public WritableFile {
  public:
@@ -184,7 +172,7 @@ class LocalFiles : public FileSystem {
     if (const fs::file_status old = fs::status(path, error); fs::exists(old) && !fs::is_regular_file(old)) {
       fail("cannot write {}: it is not a regular file", uri);
     }
-    make_folders(path.parent_path());
+    if (!fs::exists(path.parent_path(), error)) make_durable_folder(path.parent_path());
     return std::make_unique<LocalWriter>(path);
   }
 
