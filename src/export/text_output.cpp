@@ -61,7 +61,11 @@ class JsonLinesOutput : public RowOutput {
 /// Lists and nested values become JSON, and sketches Base64.
 ColumnPtr csv_texts(const ColumnPtr& column, const OutputField& field) {
   if (field.is_time) return iso_times(*column);
-  if (field.type.kind <= Kind::String && !field.is_multi_value && !std::holds_alternative<ValueColumn>(*column)) {
+  // A virtual column may be a list for each row, even where none of them has more than one item.
+  const auto* strings = std::get_if<StringColumn>(column.get());
+  const bool is_scalar =
+      strings != nullptr ? !strings->is_multi_value() : !std::holds_alternative<ValueColumn>(*column);
+  if (field.type.kind <= Kind::String && !field.is_multi_value && is_scalar) {
     return to_strings(column);
   }
   return spelled(row_count(*column), [&](std::string& cell, std::size_t row) {

@@ -69,6 +69,13 @@ def test_csv_guards_formulas_unless_raw(loaded):
     assert exported("--raw")[4][0] == "=1+1"
 
 
+def test_csv_keeps_filtered_values_in_their_rows(ovate):
+    ovate.run(index_spec("d", [{"t": "2024-01-01", "name": name} for name in "abc"]))
+    kept = {"type": "mv-filtered", "name": "kept", "delegate": "name", "values": ["b"]}
+    query = json.dumps({"queryType": "scan", "columns": ["name", "kept"], "virtualColumns": [kept]})
+    assert ovate("export", "d", "--query", query, "--format=csv", "-o", "-").stdout == "name,kept\na,\nb,b\nc,\n"
+
+
 def test_intervals_columns_and_filters_narrow_the_rows(loaded):
     not_oslo = json.dumps({"type": "not", "field": {"type": "selector", "dimension": "city", "value": "Oslo"}})
     rows = loaded.rows("d", "--interval", "2024-01-01/2024-01-02T00:00:04", "--columns", "f,n", "--filter", not_oslo)
