@@ -1,9 +1,9 @@
 #include "export/cluster_reader.h"
 
+#include "column/gather.h"
 #include "export/read_query.h"
 #include "export/reply_reader.h"
 #include "export/served_segments.h"
-#include "query/result_order.h"
 
 namespace ovate {
 namespace {
@@ -92,7 +92,7 @@ class Transfer {
   void deliver(Batch batch, std::size_t first) {
     const std::size_t end = first + batch.rows;
     if (end <= delivered_) return;
-    if (first < delivered_) batch = take(batch, row_range(delivered_ - first, batch.rows));
+    if (first < delivered_) batch = take(batch, row_numbers(end - delivered_, delivered_ - first));
     delivered_ = end;
     emit_(std::move(batch));
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "column/gather.h"
 #include "query/result_order.h"
 #include "query/result_table.h"
 
@@ -63,7 +64,7 @@ void answer(const GroupByQuery& query, const Execution& run, const AnswerSink& s
   if (!query.subtotals.empty()) groups = subtotals_of(query, groups);
   const ResultTable table(query, groups, start_of_rows({}, run.plan));
 
-  Buffer<std::uint32_t> rows = query.having ? query.having->passing_rows(table.finalized) : row_range(0, groups.rows);
+  Buffer<std::uint32_t> rows = query.having ? query.having->passing_rows(table.finalized) : row_numbers(groups.rows);
   ResultOrder(table.finalized, orderings_of(query)).sort(rows, query.offset + query.limit);
   const auto shown = std::span(rows).subspan(std::min(query.offset, rows.size()));
 

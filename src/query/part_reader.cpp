@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "column/gather.h"
 #include "expression/json_path.h"
-#include "query/result_order.h"
 #include "query/time_index.h"
 #include "query/timed_pairs.h"
 
@@ -160,7 +160,7 @@ Interval PartReader::time_span() const {
 
 Batch PartReader::scan(std::size_t index, std::span<const std::string> columns, std::size_t limit) const {
   SegmentMorsel rows = morsel(index);
-  if (limit < rows.rows()) rows.keep(row_range(0, limit));
+  if (limit < rows.rows()) rows.keep(row_numbers(limit));
   Batch batch = rows.batch(columns);
   for (NamedColumn& named : batch.columns) {
     const ColumnReader* stored = plan_.find_virtual(named.name) != nullptr ? nullptr : segment_->find(named.name);

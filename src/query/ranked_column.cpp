@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "base/parallel.h"
 #include "base/strings.h"
+#include "column/gather.h"
 #include "column/sort.h"
 #include "expression/coercion.h"
 
@@ -96,8 +96,7 @@ RankedColumn rank_value_pieces(std::span<const ColumnPtr> pieces) {
   for (const ColumnPtr& piece : pieces) {
     for (std::size_t row = 0; row < row_count(*piece); ++row) values.push_back(value_at(*piece, row));
   }
-  Buffer<std::uint32_t> order(values.size());
-  std::iota(order.begin(), order.end(), 0);
+  Buffer<std::uint32_t> order = row_numbers(values.size());
   const auto before = [&](std::uint32_t left, std::uint32_t right) {
     return compare_values(values[left], values[right]) < 0;
   };

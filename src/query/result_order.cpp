@@ -1,7 +1,6 @@
 #include "query/result_order.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "column/sort.h"
 #include "expression/coercion.h"
@@ -70,18 +69,6 @@ void ResultOrder::sort(Buffer<std::uint32_t>& rows, std::size_t limit) const {
   } else if (!std::is_sorted(rows.begin(), rows.end(), before)) {
     std::sort(rows.begin(), rows.end(), before);
   }
-}
-
-Buffer<std::uint32_t> row_range(std::size_t begin, std::size_t end) {
-  Buffer<std::uint32_t> rows(end - begin);
-  std::iota(rows.begin(), rows.end(), static_cast<std::uint32_t>(begin));
-  return rows;
-}
-
-Buffer<std::uint8_t> null_flags(const Column& column) {
-  Buffer<std::uint8_t> flags(row_count(column));
-  for (std::size_t row = 0; row < flags.size(); ++row) flags[row] = value_at(column, row).is_null();
-  return flags;
 }
 
 }  // namespace ovate

@@ -20,10 +20,4 @@ class ResultOrder {
   std::vector<std::function<int(std::uint32_t, std::uint32_t)>> comparisons_;
 };
 
-/// The numbers from `begin` up to `end`.
-Buffer<std::uint32_t> row_range(std::size_t begin, std::size_t end);
-
-/// 1 for each null row.
-Buffer<std::uint8_t> null_flags(const Column& column);
-
 }  // namespace ovate

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "query/result_order.h"
+#include "column/gather.h"
 #include "query/scan_writer.h"
 
 namespace ovate {
@@ -65,7 +65,7 @@ class TimeCursor {
 
  private:
   static Batch reversed(const Batch& batch) {
-    Buffer<std::uint32_t> rows = row_range(0, batch.rows);
+    Buffer<std::uint32_t> rows = row_numbers(batch.rows);
     std::ranges::reverse(rows);
     return take(batch, rows);
   }

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "query/result_order.h"
+#include "column/gather.h"
 #include "query/result_table.h"
 
 namespace ovate {
@@ -30,7 +30,7 @@ void answer(const TimeseriesQuery& query, const Execution& run, const AnswerSink
   if (!query.skip_empty_buckets) {
     groups = merge_groups(std::array{groups, empty_buckets(query, covered)}, query.aggregators);
   }
-  Buffer<std::uint32_t> shown = row_range(0, groups.rows);
+  Buffer<std::uint32_t> shown = row_numbers(groups.rows);
   if (query.descending) std::ranges::reverse(shown);
   shown.resize(std::min(shown.size(), query.limit));
   const ResultTable table(query, groups, start_of_rows(covered, run.plan));

@@ -1,10 +1,17 @@
 #include <algorithm>
 
+#include "column/gather.h"
 #include "query/result_order.h"
 #include "query/result_table.h"
 
 namespace ovate {
 namespace {
+
+Buffer<std::uint8_t> null_flags(const Column& column) {
+  Buffer<std::uint8_t> flags(row_count(column));
+  for (std::size_t row = 0; row < flags.size(); ++row) flags[row] = value_at(column, row).is_null();
+  return flags;
+}
 
 /// A null metric ranks last and a null dimension first, whichever way the ranking runs.
 ResultOrder ranking_of(const TopNQuery& query, const ResultTable& table) {
@@ -38,7 +45,8 @@ void answer(const TopNQuery& query, const Execution& run, const AnswerSink& sink
   ArrayWriter writer(run, sink, query.granularity.zone());
   const JsonRows rows(table.shown, table.names, JsonRows::Shape::Object);
   for (const Instant bucket : buckets) {
-    Buffer<std::uint32_t> best = row_range(table.first_row_from(bucket), table.first_row_from(bucket + 1));
+    const std::size_t first = table.first_row_from(bucket);
+    Buffer<std::uint32_t> best = row_numbers(table.first_row_from(bucket + 1) - first, first);
     if (texts) drop_through_stop(query, std::get<StringColumn>(*texts), best);
     ranking.sort(best, query.threshold);
     TextBuffer& out = writer.timed_item(R"({"timestamp":)", bucket, R"(,"result":[)");
