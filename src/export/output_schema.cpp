@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "expression/coercion.h"
 #include "query/timed_pairs.h"
 
 namespace ovate {
@@ -12,19 +13,11 @@ namespace {
 
 using Kind = ColumnType::Kind;
 
-/// The type of an array's items, or of a scalar.
-Kind item_kind(Kind kind) {
-  return kind == Kind::LongArray     ? Kind::Long
-         : kind == Kind::DoubleArray ? Kind::Double
-         : kind == Kind::StringArray ? Kind::String
-                                     : kind;
-}
-
 ColumnType wider(const ColumnType& left, const ColumnType& right) {
   if (left == right) return left;
   if (left.kind >= Kind::Json || right.kind >= Kind::Json) return {Kind::Json};
-  const Kind first = item_kind(left.kind);
-  const Kind second = item_kind(right.kind);
+  const Kind first = item_type(left.kind);
+  const Kind second = item_type(right.kind);
   const bool has_text = first == Kind::String || second == Kind::String;
   if (!left.is_array() && !right.is_array()) return {has_text ? Kind::String : Kind::Double};
   if (has_text) return {Kind::StringArray};

@@ -1,7 +1,6 @@
-#include <algorithm>
-
 #include "base/json.h"
 #include "base/strings.h"
+#include "expression/field_names.h"
 #include "query/run_query.h"
 #include "server/log.h"
 #include "server/routes.h"
@@ -114,15 +113,10 @@ Value column_names(Workspace& workspace, const std::string& datasource, const Re
   const auto interval = request.parameter("interval");
   std::vector<std::string> dimensions;
   std::vector<std::string> metrics;
-  const auto add_new = [](std::vector<std::string>& names, const std::vector<std::string>& more) {
-    for (const std::string& name : more) {
-      if (std::ranges::find(names, name) == names.end()) names.push_back(name);
-    }
-  };
   for (const SegmentPart& part :
        workspace.catalog().timeline(datasource)->visible_parts({interval ? parse_interval(*interval) : kEternity})) {
-    add_new(dimensions, part.segment->dimensions);
-    add_new(metrics, part.segment->metrics);
+    add_fields(dimensions, part.segment->dimensions);
+    add_fields(metrics, part.segment->metrics);
   }
   return Value::object({{"dimensions", dimensions}, {"metrics", metrics}});
 }
