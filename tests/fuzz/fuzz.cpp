@@ -5,6 +5,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <filesystem>
@@ -112,6 +113,12 @@ std::string kind_of(std::string_view message) {
   return kind;
 }
 
+/// The readers of binary files turn any exception into an Error, so only its words tell a bug from a refusal.
+bool tells_of_a_bug(std::string_view message) {
+  const auto signs = {"a bug in ovate", "std::", "basic_string", "vector::", "bad optional access"};
+  return std::ranges::any_of(signs, [&](const char* sign) { return message.find(sign) != std::string_view::npos; });
+}
+
 }  // namespace
 
 int main(int count, char** arguments) {
@@ -140,6 +147,7 @@ int main(int count, char** arguments) {
       target(input, file);
       ++accepted;
     } catch (const ovate::Error& error) {
+      if (tells_of_a_bug(error.what())) throw;
       if (kinds_of_error.size() < 2 * seeds + 100 && kinds_of_error.insert(kind_of(error.what())).second)
         mutator.corpus.push_back(input);
     }

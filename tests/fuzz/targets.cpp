@@ -43,7 +43,19 @@ void delimited(std::string_view bytes, const std::string& file) {
 
 void json_rows(std::string_view /*bytes*/, const std::string& file) { read_file(file, R"({"type": "json"})"); }
 
-void avro(std::string_view /*bytes*/, const std::string& file) { read_file(file, R"({"type": "avro_ocf"})"); }
+constexpr std::string_view kAvroWithReaderSchema = R"({"type": "avro_ocf", "binaryAsString": true, "schema": {
+  "type": "record", "name": "row", "fields": [
+    {"name": "t", "type": "double", "default": 0},
+    {"name": "text", "aliases": ["name"], "type": "bytes", "default": ""},
+    {"name": "choice", "type": ["null", "double", "string"], "default": null},
+    {"name": "colour", "type": {"type": "enum", "name": "colour", "symbols": ["red"], "default": "red"},
+     "default": "red"},
+    {"name": "lists", "type": {"type": "map", "values": {"type": "array", "items": "long"}}, "default": {}},
+    {"name": "parent", "type": ["null", "row"], "default": null}]}})";
+
+void avro(std::string_view bytes, const std::string& file) {
+  read_file(file, bytes.size() % 3 != 0 ? R"({"type": "avro_ocf"})" : kAvroWithReaderSchema);
+}
 
 /// The product gets its text out of JSON, which is valid UTF-8.
 std::string as_spec_text(std::string_view bytes) { return parse_json(to_json(bytes)).as_string(); }
