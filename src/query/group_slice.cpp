@@ -121,7 +121,7 @@ class SliceGrouper {
     }
   }
 
-  void add(SegmentMorsel& morsel) {
+  void add(SegmentMorsel& morsel, std::size_t max_totals_bytes) {
     Batch rows = morsel.batch(fields_);
     bool is_multi_value = false;
     for (Key& key : keys_) {
@@ -132,20 +132,16 @@ class SliceGrouper {
     if (is_multi_value) rows = take(rows, expand(keys_, rows.rows, grouping_.multi_value));
     const Codes groups = keys_.empty() ? one_group(rows.rows) : find_groups();
     check_group_count(groups_);
+    totals_bytes_ = 0;
     for (const auto& accumulator : accumulators_) {
       accumulator->grow(groups_);
       accumulator->add(rows, groups, nullptr);
+      check_totals_size(totals_bytes_ += accumulator->allocated_bytes(), max_totals_bytes);
     }
   }
 
-  std::size_t allocated_bytes() const {
-    std::size_t bytes = 0;
-    for (const auto& accumulator : accumulators_) bytes += accumulator->allocated_bytes();
-    return bytes;
-  }
-
   Groups finish() {
-    Groups groups{groups_, {}, {}};
+    Groups groups{groups_, {}, {}, totals_bytes_};
     for (Key& key : keys_) groups.keys.push_back(key.coder->decode(std::move(key.of_group)));
     for (const auto& accumulator : accumulators_) groups.totals.push_back(share(accumulator->finish()));
     return groups;
@@ -200,6 +196,7 @@ class SliceGrouper {
   std::vector<Key*> widest_first_;
   std::vector<GroupTable> tables_;
   std::size_t groups_ = 0;
+  std::size_t totals_bytes_ = 0;
   Buffer<std::uint64_t> packed_;
   Buffer<std::uint32_t> zeros_;
   std::vector<std::string> fields_;
@@ -216,10 +213,7 @@ Groups group_slice(const GroupingPlan& grouping, const PartReader& part, std::si
   for (std::size_t index = first_morsel; index < end_morsel; ++index) {
     run.check();
     SegmentMorsel morsel = part.morsel(index);
-    if (morsel.rows() > 0) grouper.add(morsel);
-    if (grouper.allocated_bytes() > max_bytes) {
-      throw QueryTooLarge("the query's totals need more than the memory budget; filter it, or group by less");
-    }
+    if (morsel.rows() > 0) grouper.add(morsel, max_bytes);
   }
   return grouper.finish();
 }

@@ -1,6 +1,7 @@
 #include "query/groups.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "base/parallel.h"
 #include "column/sort.h"
@@ -82,9 +83,9 @@ Ranks rank_keys(std::vector<RankedColumn>& keys, std::size_t rows) {
   return combined;
 }
 
-ColumnPtr merge_totals(std::span<const Groups> pieces, std::size_t index, const Aggregator& aggregator,
-                       const Ranks& groups) {
-  const auto accumulator = aggregator.make_accumulator();
+std::unique_ptr<Accumulator> merge_totals(std::span<const Groups> pieces, std::size_t index,
+                                          const Aggregator& aggregator, const Ranks& groups) {
+  auto accumulator = aggregator.make_accumulator();
   accumulator->allow_overflow();
   accumulator->grow(groups.count);
   const std::uint32_t* next = groups.of_row.data();
@@ -92,7 +93,7 @@ ColumnPtr merge_totals(std::span<const Groups> pieces, std::size_t index, const 
     if (!piece.totals.empty() && piece.rows > 0) accumulator->merge(*piece.totals[index], {next, piece.rows});
     next += piece.rows;
   }
-  return share(accumulator->finish());
+  return accumulator;
 }
 
 std::size_t total_rows(std::span<const Groups> pieces) {
@@ -101,14 +102,27 @@ std::size_t total_rows(std::span<const Groups> pieces) {
   return rows;
 }
 
+/// Whether the pieces after the first, which is the latest merge, have grown enough to pay for another.
+bool is_time_to_merge(std::span<const Groups> pieces, std::size_t memory_bytes) {
+  std::size_t new_bytes = 0;
+  for (const Groups& piece : pieces.subspan(1)) new_bytes += piece.totals_bytes;
+  return new_bytes > memory_bytes / 2 || total_rows(pieces) > std::max(kUnmergedGroups, 2 * pieces[0].rows);
+}
+
 }  // namespace
+
+void check_totals_size(std::size_t bytes, std::size_t max_bytes) {
+  if (bytes <= max_bytes) return;
+  throw QueryTooLarge("the query's totals need more than the memory budget; filter it, or group by less");
+}
 
 void check_group_count(std::size_t groups) {
   if (groups <= kMaxGroups) return;
   throw QueryTooLarge(text("the query makes more than {} groups; filter it, or group by less", kMaxGroups));
 }
 
-Groups merge_groups(std::span<const Groups> pieces, std::span<const AggregatorPtr> aggregators) {
+Groups merge_groups(std::span<const Groups> pieces, std::span<const AggregatorPtr> aggregators,
+                    std::size_t max_totals_bytes) {
   std::vector<RankedColumn> keys(pieces[0].keys.size());
   parallel_for(keys.size(), [&](std::size_t key) {
     std::vector<ColumnPtr> columns;
@@ -119,19 +133,24 @@ Groups merge_groups(std::span<const Groups> pieces, std::span<const AggregatorPt
   check_group_count(groups.count);
 
   Groups merged{groups.count, std::vector<ColumnPtr>(keys.size()), std::vector<ColumnPtr>(aggregators.size())};
+  std::atomic<std::size_t> totals_bytes = 0;
   parallel_for(aggregators.size() + 1, [&](std::size_t index) {
     if (index < aggregators.size()) {
-      merged.totals[index] = merge_totals(pieces, index, *aggregators[index], groups);
+      const auto accumulator = merge_totals(pieces, index, *aggregators[index], groups);
+      check_totals_size(totals_bytes += accumulator->allocated_bytes(), max_totals_bytes);
+      merged.totals[index] = share(accumulator->finish());
       return;
     }
     Buffer<std::uint32_t> examples(groups.count);
     for (std::uint32_t row = 0; row < groups.of_row.size(); ++row) examples[groups.of_row[row]] = row;
     for (std::size_t key = 0; key < keys.size(); ++key) merged.keys[key] = share(take(keys[key].column, examples));
   });
+  merged.totals_bytes = totals_bytes;
   return merged;
 }
 
 GroupedRows group_rows(const GroupingPlan& grouping, const Execution& run) {
+  const std::size_t memory_bytes = run.job.resources.memory_bytes;
   GroupedRows result;
   std::vector<Groups> pieces{no_groups(grouping)};
   for (std::size_t next_part = 0; next_part < run.parts.size();) {
@@ -148,14 +167,14 @@ GroupedRows group_rows(const GroupingPlan& grouping, const Execution& run) {
       pieces[first + index] = group_slice(grouping, *slice.part, slice.first_morsel, slice.end_morsel, run);
       if (!is_last) detach(pieces[first + index]);
     });
-    if (!is_last && total_rows(pieces) > std::max(kUnmergedGroups, 2 * pieces[0].rows)) {
-      pieces = {merge_groups(pieces, grouping.aggregators)};
+    if (!is_last && is_time_to_merge(pieces, memory_bytes)) {
+      pieces = {merge_groups(pieces, grouping.aggregators, memory_bytes)};
       detach(pieces[0]);
     }
   }
   run.check();
   std::erase_if(result.covered, [](Interval interval) { return interval.empty(); });
-  result.groups = merge_groups(pieces, grouping.aggregators);
+  result.groups = merge_groups(pieces, grouping.aggregators, memory_bytes);
   return result;
 }
 

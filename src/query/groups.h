@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -33,6 +34,8 @@ struct Groups {
   std::vector<ColumnPtr> keys;
   /// What each aggregator's finish() gave. None at all stands for groups that hold no rows.
   std::vector<ColumnPtr> totals;
+  /// What the accumulators held when they gave the totals.
+  std::size_t totals_bytes = 0;
 };
 
 struct GroupedRows {
@@ -50,9 +53,12 @@ Groups group_slice(const GroupingPlan& grouping, const PartReader& part, std::si
                    std::size_t end_morsel, const Execution& run);
 
 /// Combines groups that have equal keys, and sorts them. Takes at least one piece. Throws QueryTooLarge.
-Groups merge_groups(std::span<const Groups> pieces, std::span<const AggregatorPtr> aggregators);
+Groups merge_groups(std::span<const Groups> pieces, std::span<const AggregatorPtr> aggregators,
+                    std::size_t max_totals_bytes = std::numeric_limits<std::size_t>::max());
 
 /// Throws QueryTooLarge beyond kMaxGroups.
 void check_group_count(std::size_t groups);
+/// Throws QueryTooLarge beyond `max_bytes`.
+void check_totals_size(std::size_t bytes, std::size_t max_bytes);
 
 }  // namespace ovate
