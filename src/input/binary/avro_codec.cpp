@@ -55,10 +55,15 @@ class DeflateStream : public ByteStream {
 
 void read_to_end(ByteStream& stream, Buffer<char>& out) {
   constexpr std::size_t kStepBytes = std::size_t{128} << 10;
-  for (std::size_t total = 0, count = kStepBytes; count == kStepBytes; check_size(total += count)) {
-    count = stream.read({out.extend(kStepBytes), kStepBytes});
+  static_assert(kMaxAvroBlockBytes % kStepBytes == 0);
+  for (std::size_t total = 0; total < kMaxAvroBlockBytes; total += kStepBytes) {
+    const std::size_t count = stream.read({out.extend(kStepBytes), kStepBytes});
     out.resize(out.size() - kStepBytes + count);
+    if (count < kStepBytes) return;
   }
+  // One more byte in `out` would double its memory.
+  char next = 0;
+  check_size(kMaxAvroBlockBytes + stream.read({&next, 1}));
 }
 
 /// Raw snappy, then the big-endian CRC-32 of what it expands to.

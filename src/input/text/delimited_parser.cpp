@@ -113,6 +113,7 @@ class DelimitedParser final : public RowParser {
 
   /// Leaves the row's fields in split_. Where it says no, the row is blank or has been reported.
   bool accept_unusual_row(std::string_view line, const TextLayout& layout, ParsedRows& parsed) {
+    if (line.empty() && noted_blank_) return false;  // Spares a flood of them the cost of splitting.
     split_ = split_row(line, layout.separator, layout.has_quoting(), layout.pads_separators).fields;
     if (std::ranges::all_of(split_, is_blank) && (skips_empty_rows_ || split_.size() == 1)) {
       note_once(noted_blank_, "skipped blank lines, which Druid counts as unparseable");

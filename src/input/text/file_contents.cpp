@@ -121,6 +121,8 @@ struct FileContents::State {
   std::string name;
   bool is_plain = false;
   std::uint64_t expanded = 0;
+  /// Counted apart, since a member that is itself compressed may be huge and give no text.
+  std::uint64_t unzipped = 0;
   /// One of these two.
   std::unique_ptr<PeekedStream> whole;
   std::optional<ZipArchive> archive;
@@ -147,8 +149,9 @@ std::optional<NamedStream> FileContents::next() {
   std::string name = state_->name;
   std::unique_ptr<PeekedStream> stream = std::move(state_->whole);
   if (auto member = state_->archive ? state_->archive->next() : std::nullopt) {
-    name = std::move(member->name);
-    stream = std::make_unique<PeekedStream>(std::move(member->stream));
+    name = member->name;
+    stream = std::make_unique<PeekedStream>(
+        std::make_unique<LimitedStream>(std::move(*member), state_->file, state_->unzipped));
   }
   if (!stream) return std::nullopt;
   NamedStream text{name, expanded_if_compressed(std::move(stream), name)};
