@@ -36,6 +36,14 @@ const char* publish_action(LockType type) {
   return type == LockType::Append ? "segmentTransactionalAppend" : "segmentTransactionalInsert";
 }
 
+using Ids = std::vector<std::string>;
+
+Ids sorted_ids(const std::vector<SegmentRecord>& segments) {
+  Ids ids = ids_of(segments);
+  std::ranges::sort(ids);
+  return ids;
+}
+
 /// One try at a commit, in the name of one lock holder.
 class Attempt {
  public:
@@ -44,9 +52,13 @@ class Attempt {
       : druid_(druid), request_(request), locks_(locks), holder_(holder), actions_(holder.actions()), job_(job) {}
 
   Publication run() const {
+    const bool races_appends = locks_.type == LockType::Replace;
+    const auto before_lock = races_appends ? sorted_ids(used_segments(job_)) : Ids();
     // Allocation takes an APPEND lock for each chunk. One wider lock would shut out tasks that replace a part of it.
     const auto versions = locks_.type == LockType::Append ? std::vector{format_instant(now())} : holder_.lock(job_);
-    const std::vector<SegmentRecord> used = actions_.used_segments(locks_.intervals, job_);
+    const std::vector<SegmentRecord> used = used_segments(job_);
+    // Druid carries over what is appended under the lock, and resolve_commit what came before. None may be both.
+    if (races_appends && sorted_ids(used) != before_lock) throw LockLost("rows arrived just as the lock was taken");
     if (request_.append) {
       if (auto earlier = earlier_publication(used)) return *earlier;
     }
@@ -64,11 +76,16 @@ class Attempt {
         segment.version = versions[lock_around(segment.interval)];
       }
     }
-    if (!publication.added.empty()) publish(publication);
+    if (!publication.added.empty()) publish(publication, used);
     return publication;
   }
 
  private:
+  /// Not in the holder's name: Druid would leave out what was appended under its REPLACE lock.
+  std::vector<SegmentRecord> used_segments(const Job& job) const {
+    return TaskActions(druid_, locks_.datasource).used_segments(locks_.intervals, job);
+  }
+
   std::size_t lock_around(Interval chunk) const {
     return std::ranges::upper_bound(locks_.intervals, chunk.start, {}, &Interval::end) - locks_.intervals.begin();
   }
@@ -131,7 +148,7 @@ class Attempt {
     }
   }
 
-  void publish(const Publication& publication) const {
+  void publish(const Publication& publication, const std::vector<SegmentRecord>& used) const {
     if (request_.before_publish) request_.before_publish(publication);
     job_.check_cancelled();
     holder_.check_time_to_spare();
@@ -141,7 +158,9 @@ class Attempt {
     try {
       std::vector<SegmentRecord> found = published_part(publication, actions_, uninterrupted);
       if (refusal && found.empty()) {
-        lost_lock = !holder_.holds_locks(uninterrupted);
+        // Druid also refuses if rows were appended under the lock to a chunk that gets neither segment nor tombstone.
+        lost_lock = !holder_.holds_locks(uninterrupted) ||
+                    (locks_.type == LockType::Replace && sorted_ids(used_segments(uninterrupted)) != sorted_ids(used));
         // A request may still be on its way. Once the holder has ended, it can no longer succeed.
         RemoteTask(druid_, holder_.id()).shut_down();
         found = published_part(publication, actions_, uninterrupted);
@@ -155,7 +174,7 @@ class Attempt {
                "home finds out",
                error.what()));
     }
-    if (lost_lock) throw LockLost("Druid took the lock away before the publish");
+    if (lost_lock) throw LockLost("another task got in the way of the publish");
     if (refusal) fail("Druid did not publish the segments: {}", *refusal);
     throw Conflict("Druid kept other segments under some of the new ids, so the rest were withdrawn. Run it again");
   }

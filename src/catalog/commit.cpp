@@ -9,18 +9,6 @@
 namespace ovate {
 namespace {
 
-/// The parts of `interval` that none of `bounds` covers. They must be condensed.
-std::vector<Interval> outside(Interval interval, std::span<const Interval> bounds) {
-  std::vector<Interval> rest;
-  auto bound = std::ranges::upper_bound(bounds, interval.start, {}, &Interval::end);
-  for (; bound != bounds.end() && bound->start < interval.end; ++bound) {
-    if (interval.start < bound->start) rest.push_back({interval.start, bound->start});
-    interval.start = bound->end;
-  }
-  if (!interval.empty()) rest.push_back(interval);
-  return rest;
-}
-
 std::vector<Interval> chunks_of(std::span<const SegmentRecord> segments) {
   std::vector<Interval> chunks;
   for (const SegmentRecord& segment : segments) chunks.push_back(segment.interval);
@@ -60,18 +48,35 @@ void number_appended(std::vector<SegmentRecord>& segments, const Timeline& store
   }
 }
 
-/// The chunks that are to be emptied and hold something, each once.
-std::set<Interval> occupied_chunks(const CommitRequest& request, const Timeline& stored) {
+/// To whole buckets, on each side that has an end.
+Interval widened(Interval interval, const Granularity& granularity) {
+  if (interval.start > kMinInstant) interval.start = granularity.bucket(interval.start).start;
+  if (interval.end < kMaxInstant) interval.end = granularity.bucket(interval.end - 1).end;
+  return interval;
+}
+
+bool is_endless(Interval interval) { return interval.start <= kMinInstant || interval.end >= kMaxInstant; }
+
+/// The chunks that are to be emptied and hold something, each once. Endless time, as under a segment of granularity
+/// ALL, is one chunk before the `filled` ones and one after.
+std::set<Interval> occupied_chunks(const CommitRequest& request, const Timeline& stored,
+                                   const std::vector<Interval>& filled) {
   constexpr std::size_t kMaxChunks = 1'000'000;
   std::set<Interval> chunks;
   for (const Interval dropped : request.dropped) {
     for (const TimelineEntry& entry : stored.overlapping(dropped)) {
-      for (Interval rest = entry.interval.intersect(dropped); !rest.empty();) {
-        const Interval chunk = request.chunk_granularity ? request.chunk_granularity->bucket(rest.start) : dropped;
-        chunks.insert(chunk);
-        rest.start = chunk.end;
-        if (chunks.size() > kMaxChunks) {
-          fail("dropExisting would need more than {} tombstones. Choose a coarser segmentGranularity", kMaxChunks);
+      if (!request.chunk_granularity) {
+        chunks.insert(dropped);
+        continue;
+      }
+      const Granularity& granularity = *request.chunk_granularity;
+      for (Interval rest : outside(entry.interval.intersect(dropped), filled)) {
+        if (is_endless(rest)) chunks.insert(widened(std::exchange(rest, {}), granularity));
+        while (!rest.empty()) {
+          rest.start = chunks.insert(granularity.bucket(rest.start)).first->end;
+          if (chunks.size() > kMaxChunks) {
+            fail("dropExisting would need more than {} tombstones. Choose a coarser segmentGranularity", kMaxChunks);
+          }
         }
       }
     }
@@ -81,7 +86,7 @@ std::set<Interval> occupied_chunks(const CommitRequest& request, const Timeline&
 
 void add_tombstones(const CommitRequest& request, const Timeline& stored, std::vector<SegmentRecord>& segments) {
   const std::vector<Interval> filled = chunks_of(segments);
-  for (const Interval chunk : occupied_chunks(request, stored)) {
+  for (const Interval chunk : occupied_chunks(request, stored, filled)) {
     if (outside(chunk, filled) == std::vector{chunk}) segments.push_back(tombstone(request.datasource, chunk));
   }
 }
@@ -101,16 +106,44 @@ void check_within_intervals(const CommitRequest& request, const Timeline& stored
   }
 }
 
-void check_unchanged(const Timeline& seen, const Timeline& stored, const std::vector<Interval>& hidden) {
-  const std::vector<SegmentPart> before = seen.visible_parts(hidden);
-  const std::vector<SegmentPart> after = stored.visible_parts(hidden);
-  const auto [gone, arrived] = std::ranges::mismatch(before, after, [](const auto& left, const auto& right) {
-    return left.interval == right.interval && fingerprint(*left.segment) == fingerprint(*right.segment);
-  });
-  if (gone == before.end() && arrived == after.end()) return;
-  const bool gone_first = arrived == after.end() || (gone != before.end() && gone->interval < arrived->interval);
-  throw Conflict(text("another task changed {} while this one was reading it, so nothing was published. Run it again",
-                      format_interval((gone_first ? gone : arrived)->interval)));
+[[noreturn]] void conflict_in(Interval changed) {
+  throw Conflict(text("another task changed {} while this one was running, so nothing was published. Run it again",
+                      format_interval(changed)));
+}
+
+/// What shows within `hidden` now and did not in `seen`. Throws Conflict for any change but an append.
+std::vector<SegmentPtr> appended_since(const Timeline& seen, const Timeline& stored,
+                                       const std::vector<Interval>& hidden) {
+  std::set<std::pair<Interval, std::string>> missing;
+  for (const SegmentPart& part : seen.visible_parts(hidden)) missing.emplace(part.interval, fingerprint(*part.segment));
+  std::vector<SegmentPtr> appended;
+  for (const SegmentPart& part : stored.visible_parts(hidden)) {
+    if (missing.erase({part.interval, fingerprint(*part.segment)}) > 0) continue;
+    const ShardSpec& shard = part.segment->shard;
+    if (!part.is_whole() || shard.partition < shard.core_partitions) conflict_in(part.interval);
+    appended.push_back(part.segment);
+  }
+  if (!missing.empty()) conflict_in(missing.begin()->first);
+  return appended;
+}
+
+/// Adds the segments to the new chunks, as if they had been appended after the overwrite.
+void carry_over(const std::vector<SegmentPtr>& appended, const CommitRequest& request,
+                std::vector<SegmentRecord>& added) {
+  std::map<Interval, ShardSpec> next_shard;
+  for (const SegmentRecord& segment : added) {
+    ShardSpec& next = next_shard[segment.interval];
+    next = {.partition = next.partition + 1, .core_partitions = segment.shard.core_partitions};
+  }
+  for (const SegmentPtr& segment : appended) {
+    auto around = next_shard.upper_bound({segment->interval.start, kMaxInstant});
+    if (around == next_shard.begin() || !(--around)->first.contains(segment->interval)) conflict_in(segment->interval);
+    SegmentRecord& copy = added.emplace_back(*segment);
+    copy.interval = around->first;
+    copy.shard = around->second;
+    ++around->second.partition;
+    if (request.copy_files) copy.load_spec = request.copy_files(*segment, copy.interval);
+  }
 }
 
 std::vector<SegmentPart> parts_hidden_by(const std::string& version, const Timeline& stored,
@@ -152,13 +185,24 @@ Value Publication::to_json() const {
 
 std::vector<Interval> CommitRequest::touched_intervals() const {
   std::vector<Interval> touched = chunks_of(segments);
-  for (Interval interval : dropped) {
-    if (chunk_granularity && interval.start > kMinInstant)
-      interval.start = chunk_granularity->bucket(interval.start).start;
-    if (chunk_granularity && interval.end < kMaxInstant) interval.end = chunk_granularity->bucket(interval.end - 1).end;
-    touched.push_back(interval);
-  }
+  for (const Interval interval : dropped)
+    touched.push_back(chunk_granularity ? widened(interval, *chunk_granularity) : interval);
   return condense(std::move(touched));
+}
+
+std::vector<Interval> outside(Interval interval, std::span<const Interval> bounds) {
+  std::vector<Interval> rest;
+  auto bound = std::ranges::upper_bound(bounds, interval.start, {}, &Interval::end);
+  for (; bound != bounds.end() && bound->start < interval.end; ++bound) {
+    if (interval.start < bound->start) rest.push_back({interval.start, bound->start});
+    interval.start = bound->end;
+  }
+  if (!interval.empty()) rest.push_back(interval);
+  return rest;
+}
+
+bool is_endless_tombstone(const SegmentRecord& segment) {
+  return segment.is_tombstone() && is_endless(segment.interval);
 }
 
 std::string fingerprint(const SegmentRecord& segment) {
@@ -177,10 +221,10 @@ Publication resolve_commit(const CommitRequest& request, const Timeline& stored,
     return publication;
   }
   add_tombstones(request, stored, publication.added);
-  for (SegmentRecord& segment : publication.added) segment.version = version;
   const std::vector<Interval> hidden = chunks_of(publication.added);
-  if (request.seen) check_unchanged(*request.seen, stored, hidden);
   if (!request.intervals.empty()) check_within_intervals(request, stored, publication.added);
+  if (request.seen) carry_over(appended_since(*request.seen, stored, hidden), request, publication.added);
+  for (SegmentRecord& segment : publication.added) segment.version = version;
   publication.replaced = parts_hidden_by(version, stored, hidden);
   return publication;
 }
@@ -190,6 +234,7 @@ void check_undo(const Publication& publication, const Timeline& stored, std::spa
   const std::vector<Interval> chunks = chunks_of(publication.added);
   std::unordered_set<std::string> added;
   for (const SegmentRecord& segment : publication.added) added.insert(fingerprint(segment));
+  std::unordered_set<std::string> unused = added;
 
   std::vector<SegmentPtr> remaining;
   for (const SegmentPtr& segment : stored.segments()) {
@@ -197,9 +242,12 @@ void check_undo(const Publication& publication, const Timeline& stored, std::spa
         outside(segment->interval, chunks) != std::vector{segment->interval}) {
       cannot(text("a later task has replaced {}. Undo that one first", format_interval(segment->interval)));
     }
-    if (added.erase(fingerprint(*segment)) == 0) remaining.push_back(segment);
+    if (unused.erase(fingerprint(*segment)) == 0) remaining.push_back(segment);
   }
-  if (!added.empty()) cannot("its segments are no longer in use. It may have been undone already");
+  for (const SegmentRecord& segment : publication.added) {
+    if (is_endless_tombstone(segment)) unused.erase(fingerprint(segment));
+  }
+  if (!unused.empty()) cannot("its segments are no longer in use. It may have been undone already");
 
   std::unordered_set<std::string> known;
   for (const SegmentRecord& segment : still_known) known.insert(fingerprint(segment));
@@ -214,7 +262,6 @@ void check_undo(const Publication& publication, const Timeline& stored, std::spa
   for (const SegmentPart& part : publication.replaced) {
     if (!shows(undone, part)) cannot(text("rows appended later to {} would be lost", format_interval(part.interval)));
   }
-  for (const SegmentRecord& segment : publication.added) added.insert(fingerprint(segment));
   for (const SegmentPart& part : stored.visible_parts(chunks)) {
     if (!added.contains(fingerprint(*part.segment)) && !shows(undone, part)) {
       cannot(text("rows appended later to {} would be lost", format_interval(part.interval)));

@@ -46,8 +46,8 @@ struct CommitRequest {
   std::vector<Interval> dropped;
   /// Absent, each of `dropped` is one chunk.
   std::optional<Granularity> chunk_granularity;
-  /// If the task read the datasource that it writes: the timeline that it read. An overwrite is then a Conflict if
-  /// what it would hide has changed since.
+  /// The timeline at the start of a task that reads the datasource that it writes, or has concurrent locks. An
+  /// overwrite then keeps the segments that were appended since, and any other change to what it hides is a Conflict.
   std::shared_ptr<const Timeline> seen;
   /// The task's context, for `priority`, `useConcurrentLocks` and `taskLockTimeout`.
   Value context;
@@ -56,12 +56,21 @@ struct CommitRequest {
 
   /// Whether a part, which the overwrite would hide outside `intervals`, holds rows. Unset, every part does.
   std::function<bool(const SegmentPart&)> holds_rows;
+  /// Copies a segment's files for a chunk of the overwrite, and returns their load spec. Unset, they are shared.
+  std::function<Value(const SegmentRecord&, Interval chunk)> copy_files;
   /// A catalog outside the home calls this before each attempt to publish, so that the home has a record of it.
   std::function<void(const Publication&)> before_publish;
 
   /// The intervals that the commit touches, ascending and condensed: what to lock.
   std::vector<Interval> touched_intervals() const;
 };
+
+/// The parts of `interval` that none of `bounds` covers. They must be condensed.
+std::vector<Interval> outside(Interval interval, std::span<const Interval> bounds);
+
+/// A tombstone without a start or an end. Once nothing lies below it, it is retired, as Druid's Coordinator does: an
+/// append would have to join its chunk.
+bool is_endless_tombstone(const SegmentRecord& segment);
 
 /// Names a segment's files, whatever id they are published under.
 std::string fingerprint(const SegmentRecord& segment);
@@ -71,8 +80,9 @@ std::string fingerprint(const SegmentRecord& segment);
 /// and take its interval and next partition numbers, skipping those of `unused` segments. `added` starts with the
 /// request's segments, in their order.
 ///
-/// Throws Conflict if an append's chunks no longer fit the stored ones, a re-index would hide rows that it has not
-/// read, or `version` is not above what it replaces; and Error for an overwrite of rows outside its intervals.
+/// Throws Conflict if an append's chunks no longer fit the stored ones, a re-index would hide rows that it has neither
+/// read nor can keep, or `version` is not above what it replaces; and Error for an overwrite of rows outside its
+/// intervals.
 Publication resolve_commit(const CommitRequest& request, const Timeline& stored, const std::string& version,
                            std::span<const SegmentRecord> unused = {});
 

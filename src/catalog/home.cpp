@@ -170,6 +170,13 @@ Publication Home::commit(const CommitRequest& request, Job& job) {
       for (const SegmentPart& part : publication.replaced) {
         if (published.is_overshadowed(*part.segment)) set_used(database, *part.segment, false);
       }
+      for (const SegmentRecord& segment : publication.added) {
+        const auto lies_below = [&](const SegmentPtr& old) {
+          return old->interval.overlaps(segment.interval) && !published.is_overshadowed(*old);
+        };
+        if (is_endless_tombstone(segment) && std::ranges::none_of(stored->segments(), lies_below))
+          set_used(database, segment, false);
+      }
     }
     store_publication(database, publication, "");
     database.run("DELETE FROM uploads WHERE name = ?", {request.finished_upload});

@@ -100,7 +100,8 @@ class Home final : public Catalog {
 
   void add_upload(const UploadRecord& upload);
   void remove_upload(const std::string& name);
-  /// Those whose process has ended.
+  void abandon_upload(const std::string& name);
+  /// Those too whose process has ended.
   std::vector<UploadRecord> abandoned_uploads();
   /// Hands `remove_files` the segments that an interrupted kill forgot but did not remove.
   void finish_kills(const RemoveFiles& remove_files);

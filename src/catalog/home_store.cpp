@@ -127,6 +127,7 @@ void HomeStore::claim_ownership() {
 }
 
 bool HomeStore::is_alive(std::int64_t owner) const {
+  if (owner == kNobody) return false;
   const int file = open((folder_ + kOwnersFile).c_str(), O_RDONLY | O_CLOEXEC);
   // In doubt it lives, so that its files are left alone.
   if (file < 0) return errno != ENOENT;

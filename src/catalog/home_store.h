@@ -26,6 +26,7 @@ class HomeStore {
 
   /// Names this object among all that ever write to the home. Valid inside `write`.
   std::int64_t owner() const { return owner_; }
+  static constexpr std::int64_t kNobody = -1;
   /// Whether the object of that name still exists, in any process.
   bool is_alive(std::int64_t owner) const;
 

@@ -135,6 +135,12 @@ void Home::remove_upload(const std::string& name) {
   store_->write([&](Database& database) { database.run("DELETE FROM uploads WHERE name = ?", {name}); });
 }
 
+void Home::abandon_upload(const std::string& name) {
+  store_->write([&](Database& database) {
+    database.run("UPDATE uploads SET owner = ? WHERE name = ?", {HomeStore::kNobody, name});
+  });
+}
+
 std::vector<UploadRecord> Home::abandoned_uploads() {
   std::vector<UploadRecord> uploads;
   store_->read([&](Database& database) {

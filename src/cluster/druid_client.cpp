@@ -157,7 +157,8 @@ Value DruidClient::call(const std::string& address, const DruidRequest& request,
   const auto attempt = [&] {
     response = {};
     response = state_->follow_leader(http, job);
-    if (DruidError("", response.status).is_transient()) throw TransientError("");
+    if (DruidError("", response.status).is_transient())
+      throw TransientError(text("{} answered {}", address, response.status));
   };
   try {
     with_retries(job, attempt, request.repeatable ? kRetries : RetryPolicy{.attempts = 1});

@@ -143,6 +143,10 @@ void with_lock_holder(DruidClient& druid, const LockRequest& request, const Job&
       const LockHolder holder(druid, request, (kShortestLifeMillis + kLifePerActionMillis * actions) * scale, job);
       try {
         return work(holder);
+      } catch (const LockLost&) {
+        // Left to run out, the long holders of later attempts would fill the cluster's task slots.
+        if (attempt > 0) RemoteTask(druid, holder.id()).shut_down();
+        throw;
       } catch (const DruidError& error) {
         // Druid answers 500 to a task that has run out.
         if (error.status == 500) holder.check_time_to_spare();

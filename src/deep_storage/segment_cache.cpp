@@ -7,6 +7,7 @@
 
 #include "deep_storage/checksum.h"
 #include "deep_storage/layout.h"
+#include "deep_storage/segment_sink.h"
 #include "deep_storage/stores.h"
 #include "deep_storage/zip_archive.h"
 #include "storage/local_folders.h"
@@ -130,6 +131,14 @@ std::shared_ptr<const SegmentReader> SegmentCache::open_once(const SegmentRecord
 
 std::shared_ptr<const SegmentReader> SegmentCache::open_location(const std::string& location, const Job& job) {
   return std::make_shared<const SegmentReader>(state_->files_at(location, kMaxUnpackedBytes, job), location);
+}
+
+Value SegmentCache::copy(const SegmentRecord& segment, Interval chunk, SegmentSink& sink, const Job& job) {
+  const std::unique_ptr<SegmentUpload> upload = sink.begin(chunk);
+  for (const SegmentFile& file : state_->fetch(segment, job)) upload->append(file.name, file.bytes);
+  const SegmentRecord copied = upload->finish();
+  sink.flush();
+  return copied.load_spec;
 }
 
 void SegmentCache::verify(const SegmentRecord& segment, const Job& job) {

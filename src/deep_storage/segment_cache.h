@@ -10,6 +10,7 @@
 namespace ovate {
 
 class SegmentReader;
+class SegmentSink;
 
 /// Opens stored segments by their load specs. A local folder is mapped as it is; a zip or an object is first unpacked
 /// into temporary files. The most recently used stay open. Thread-safe.
@@ -25,6 +26,8 @@ class SegmentCache {
   std::shared_ptr<const SegmentReader> open_once(const SegmentRecord& segment, const Job& job);
   /// The same, for a folder, a zip or an object that no catalog knows.
   std::shared_ptr<const SegmentReader> open_location(const std::string& location, const Job& job);
+  /// Writes a segment's files again, as a segment of `chunk`, and returns their load spec once they are durable.
+  Value copy(const SegmentRecord& segment, Interval chunk, SegmentSink& sink, const Job& job);
   /// Checks a segment's files against its size and checksum, and decodes every value. Throws as `open` does.
   void verify(const SegmentRecord& segment, const Job& job);
 

@@ -60,6 +60,8 @@ BuiltSegments build_segments(Workspace& workspace, const TaskPlan& plan, std::sp
     }
   });
   job.progress.begin("storing");
+  // While the last files are on their way.
+  release_free_memory();
   within_push_timeout(steps.front().tuning, job, [&] { sink->flush(); });
   std::ranges::stable_sort(built.segments, {}, &SegmentRecord::interval);
   return built;

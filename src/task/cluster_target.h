@@ -16,13 +16,13 @@ class ClusterTarget {
   DruidClient& druid() { return druid_; }
   Catalog& catalog() { return catalog_; }
   /// Checks reach, version, rights and storage, settles the publishes that dead tasks left, and returns the storage.
-  DeepStorage prepare(const std::string& datasource, Job& job);
+  DeepStorage prepare(const std::string& datasource, const Value& task, Job& job);
 
  private:
   DeepStorage find_storage(const std::string& datasource, Job& job);
   /// Removes the files that were not published, and returns whether the others are an append's.
   bool settle(const UploadRecord& upload, const Job& job);
-  void settle_abandoned(const std::string& datasource, const Job& job);
+  void settle_abandoned(const std::string& datasource, const Value& task, const Job& job);
 
   const WorkspaceOptions& options_;
   Home& home_;

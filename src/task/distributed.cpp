@@ -75,7 +75,7 @@ Value build_order(const TaskPlan& plan, bool has_own_input) {
 
 Value early_build_order(Workspace& workspace, Value document, const TaskOptions& options, Job& job) {
   TaskPlan plan(std::move(document), options);
-  plan.deep_storage = workspace.deep_storage(plan.spec.datasource, job).uri();
+  plan.deep_storage = workspace.deep_storage(plan.spec.datasource, plan.document, job).uri();
   plan.upload = DeepStorage::new_upload_name();
   plan.consult(workspace.catalog());
   return build_order(plan, options.input != nullptr);

@@ -31,20 +31,6 @@ Value describe_stretches(std::vector<SegmentPart> parts) {
   return stretches;
 }
 
-/// The parts of `intervals` outside all of `holes`. Both are condensed.
-std::vector<Interval> without(const std::vector<Interval>& intervals, const std::vector<Interval>& holes) {
-  std::vector<Interval> left;
-  for (Interval rest : intervals) {
-    for (const Interval hole : holes) {
-      if (!hole.overlaps(rest)) continue;
-      if (rest.start < hole.start) left.push_back({rest.start, hole.start});
-      rest.start = hole.end;
-    }
-    if (!rest.empty()) left.push_back(rest);
-  }
-  return left;
-}
-
 class DryRun {
  public:
   DryRun(Workspace& workspace, Value document, const TaskOptions& options, Job& job, Value& outcome)
@@ -150,10 +136,11 @@ class DryRun {
     if (is_whole_ || request.append) return;
     std::vector<Interval> replaced;
     for (const SegmentPart& part : publication.replaced) replaced.push_back(part.interval);
-    const std::vector<Interval> reach =
-        request.intervals.empty() ? std::vector{kEternity} : condense(request.intervals);
-    outcome_.set("mayReplace",
-                 describe_stretches(stored->visible_parts(without(reach, condense(std::move(replaced))))));
+    replaced = condense(std::move(replaced));
+    std::vector<Interval> in_reach;
+    for (const Interval interval : request.intervals.empty() ? std::vector{kEternity} : request.intervals)
+      std::ranges::copy(outside(interval, replaced), std::back_inserter(in_reach));
+    outcome_.set("mayReplace", describe_stretches(stored->visible_parts(std::move(in_reach))));
   }
 
   void show_killed(const KillRequest& request) {

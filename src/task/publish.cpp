@@ -39,25 +39,40 @@ CommitRequest commit_request(Workspace& workspace, const TaskPlan& plan, std::sp
   return request;
 }
 
-Publication commit_segments(Workspace& workspace, const TaskPlan& plan, std::span<const IndexTask> steps,
-                            BuiltSegments built, Job& job) {
+Commit commit_segments(Workspace& workspace, const TaskPlan& plan, std::span<const IndexTask> steps,
+                       BuiltSegments built, Job& job) {
   job.progress.begin("publishing");
   CommitRequest request = commit_request(workspace, plan, steps, std::move(built.segments), job);
   if (!built.shares_upload) request.finished_upload = plan.upload;
   request.before_publish = [&](const Publication& publication) {
     workspace.home().record_publication(publication, workspace.options().cluster);
   };
-  Publication publication = workspace.catalog().commit(request, job);
-  if (built.shares_upload || workspace.has_cluster()) {
-    const auto is_published = [](const SegmentRecord& ours, const SegmentRecord& added) {
-      return fingerprint(ours) == fingerprint(added);
-    };
-    const bool has_strays =
-        built.shares_upload ||
-        std::ranges::mismatch(request.segments, publication.added, is_published).in1 != request.segments.end();
-    close_upload(workspace, plan, has_strays ? std::optional(publication.added) : std::nullopt, job);
+  // Copied, since Druid's kill task tracks only the files that Druid itself has shared. Kept for further attempts.
+  std::map<std::string, Value> copies;
+  request.copy_files = [&](const SegmentRecord& segment, Interval chunk) {
+    Value& copy = copies[fingerprint(segment)];
+    if (copy.is_null()) {
+      job.log(text("keeping {}, which was appended meanwhile", segment.id()));
+      const DeepStorage storage(plan.deep_storage, workspace.options().store);
+      copy = workspace.segments().copy(segment, chunk, *storage.sink(plan.spec.datasource, plan.upload, job), job);
+    }
+    return copy;
+  };
+  Commit commit{workspace.catalog().commit(request, job), built.shares_upload};
+  if (workspace.has_cluster()) {
+    const auto unpublished =
+        std::ranges::mismatch(request.segments, commit.publication.added, {}, fingerprint, fingerprint).in1;
+    commit.has_strays = commit.has_strays || !copies.empty() || unpublished != request.segments.end();
   }
-  return publication;
+  return commit;
+}
+
+void close_committed_upload(Workspace& workspace, const TaskPlan& plan, const Commit& commit, const Job& job) {
+  if (commit.has_strays) {
+    close_upload(workspace, plan, commit.publication.added, job);
+  } else if (workspace.has_cluster()) {
+    close_upload(workspace, plan, std::nullopt, job);
+  }
 }
 
 Publication undo_task(Workspace& workspace, const std::string& task_id, Job& job) {

@@ -60,6 +60,7 @@ struct Task::State {
   void ingest(TaskOutcome& outcome, Job& job) {
     open_upload(workspace, plan, options.upload.empty() ? DeepStorage::new_upload_name() : options.upload, job);
     RejectsFile rejects(workspace.home().rejects_file(plan.spec.id));
+    Commit commit;
     try {
       plan.consult(workspace.catalog());
       std::vector<IndexTask> steps;
@@ -69,9 +70,10 @@ struct Task::State {
                                           : build_segments(workspace, plan, steps, options, counts, on_bad_row, job);
       check_stored_something(steps, counts);
       rejects.sync();
-      outcome.publication = commit_segments(workspace, plan, steps, std::move(built), job);
+      commit = commit_segments(workspace, plan, steps, std::move(built), job);
     } catch (const UnknownOutcome&) {
       outcome.rejects_file = rejects.keep();
+      abandon_upload(workspace, plan, job);
       throw;
     } catch (const std::exception& failure) {
       // The very last sync of a commit can fail after the commit has taken effect.
@@ -82,8 +84,12 @@ struct Task::State {
       close_upload(workspace, plan, std::vector<SegmentRecord>(), job);
       throw;
     }
+    outcome.publication = commit.publication;
     outcome.rejects_file = rejects.keep();
     await_served(outcome, job);
+    // Whoever interrupted the wait may take the task for failed, and run it again.
+    if (workspace.has_cluster() && job.is_cancelled()) return abandon_upload(workspace, plan, job);
+    close_committed_upload(workspace, plan, commit, job);
   }
 
   /// The task has succeeded by now, whatever becomes of the wait.

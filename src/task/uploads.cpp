@@ -43,7 +43,7 @@ void with_grace(const Job& job, const std::function<void(const Job&)>& work) {
 
 void open_upload(Workspace& workspace, TaskPlan& plan, const std::string& name, Job& job) {
   const std::string& datasource = plan.spec.datasource;
-  plan.deep_storage = workspace.deep_storage(datasource, job).uri();
+  plan.deep_storage = workspace.deep_storage(datasource, plan.document, job).uri();
   workspace.home().add_upload({name, plan.spec.id, datasource, plan.deep_storage, workspace.options().cluster});
   plan.upload = name;
 }
@@ -59,6 +59,10 @@ void close_upload(Workspace& workspace, const TaskPlan& plan, const std::optiona
     }
     workspace.home().remove_upload(plan.upload);
   });
+}
+
+void abandon_upload(Workspace& workspace, const TaskPlan& plan, const Job& job) {
+  warn_on_failure(job, "the task's claim on its files", [&] { workspace.home().abandon_upload(plan.upload); });
 }
 
 void clear_leftovers(Workspace& workspace, const Job& job) {

@@ -16,6 +16,9 @@ void open_upload(Workspace& workspace, TaskPlan& plan, const std::string& name, 
 void close_upload(Workspace& workspace, const TaskPlan& plan, const std::optional<std::vector<SegmentRecord>>& keep,
                   const Job& job);
 
+/// Leaves the plan's upload for the next task to settle, as if this process had died.
+void abandon_upload(Workspace& workspace, const TaskPlan& plan, const Job& job);
+
 /// Removes what dead tasks left in the home's deep storage. Those of live ones, in any process, stay. Failures are
 /// warnings.
 void clear_leftovers(Workspace& workspace, const Job& job);

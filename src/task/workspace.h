@@ -51,8 +51,9 @@ class Workspace {
   /// Only for a workspace that has a cluster.
   DruidClient& druid();
   SegmentCache& segments() { return segments_; }
-  /// Where new segments go. For a cluster, it first checks reach, rights and storage, and names what is missing.
-  DeepStorage deep_storage(const std::string& datasource, Job& job);
+  /// Where the segments of a task go. For a cluster, it first checks reach, rights and storage, and names what is
+  /// missing, and refuses a blind retry of an append.
+  DeepStorage deep_storage(const std::string& datasource, const Value& task, Job& job);
 
  private:
   WorkspaceOptions options_;

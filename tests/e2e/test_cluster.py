@@ -81,6 +81,14 @@ def test_an_append_joins_a_wider_chunk_and_a_replace_may_cover_all_time(publish,
     assert pages(scan(druid, datasource)) == pages(rows("c"))
 
 
+def test_days_replace_a_segment_of_all_time(publish, ovate, druid, datasource):
+    publish(spec(datasource, rows("a", (1, 9)), granularity="all"))
+    publish(spec(datasource, rows("b", (2, 5)), drop=ETERNITY, id=f"days_{datasource}"))
+    assert pages(scan(druid, datasource)) == pages(rows("b", (2, 5)))
+    ovate("undo", f"days_{datasource}", "--cluster", druid.overlord)
+    await_pages(druid, datasource, rows("a", (1, 9)))
+
+
 def test_druid_appends_after_ovate_and_ovate_compacts_both(publish, druid, datasource):
     publish(spec(datasource, rows("a")), "--no-wait")
     druid.run(spec(datasource, rows("b"), append=True))

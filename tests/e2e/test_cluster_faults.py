@@ -38,6 +38,11 @@ def is_publish(request):
     return request.is_publish
 
 
+def after_locking():
+    actions = []
+    return lambda request: actions.append(request.body or b"") or b"lockTryAcquire" in b"".join(actions[:-1])
+
+
 def test_credentials_a_leader_elsewhere_and_a_lost_reply(ovate, druid, datasource):
     def guarded(rule):
         return lambda r: rule(r) if r.headers.get("Authorization") == basic(*LOGIN.values()) else reply(401)
@@ -147,8 +152,8 @@ def test_a_compaction_hides_no_rows_that_arrived_meanwhile(ovate, druid, datasou
     ovate.run(spec(datasource, rows("a")), "--cluster", druid.overlord, "--no-wait")
     compact = {"type": "compact", "dataSource": datasource, "interval": "2024-01-01/2024-01-02"}
     with DruidProxy(druid, once(is_submit, lambda _: druid.run(spec(datasource, rows("b"), append=True)))) as proxy:
-        assert "nothing was published" in ovate.run(compact, "--cluster", proxy.url, status=1).stderr
-    assert stored_segments(druid, datasource) == 2
+        assert "appended meanwhile" in ovate.run(compact, "--cluster", proxy.url).stderr
+    assert stored_segments(druid, datasource) == 4
     await_pages(druid, datasource, rows("a") + rows("b"))
 
 
@@ -170,20 +175,17 @@ def test_with_concurrent_locks_an_append_survives_druids_overwrite(ovate, druid,
     await_pages(druid, datasource, rows("new") + rows("late"))
 
 
-def test_with_concurrent_locks_an_overwrite_keeps_an_append(ovate, druid, datasource):
+@pytest.mark.parametrize(
+    "moment", [lambda: is_submit, after_locking, lambda: is_publish], ids=["built", "locked", "sent"]
+)
+def test_with_concurrent_locks_an_overwrite_keeps_an_append(moment, ovate, druid, datasource):
     ovate.run(spec(datasource, rows("old", (1, 3))), "--cluster", druid.overlord, "--no-wait")
 
-    def append(_):
-        ovate.run(
-            spec(datasource, rows("late", (3,)), append=True, context=CONCURRENT),
-            "--cluster",
-            druid.overlord,
-            "--no-wait",
-        )
-
-    with DruidProxy(druid, once(is_publish, append)) as proxy:
-        ovate.run(spec(datasource, rows("new", (1, 3)), context=CONCURRENT), "--cluster", proxy.url)
-    await_pages(druid, datasource, rows("new", (1, 3)) + rows("late"))
+    late = spec(datasource, rows("late", (2, 3)), append=True, context=CONCURRENT)
+    overwrite = spec(datasource, rows("new", (1, 3)), drop="2024-01-01/2024-01-04", context=CONCURRENT)
+    with DruidProxy(druid, once(moment(), lambda _: druid.run(late) and None)) as proxy:
+        ovate.run(overwrite, "--cluster", proxy.url)
+    await_pages(druid, datasource, rows("new", (1, 3)) + rows("late", (2, 3)))
 
 
 def test_a_refused_publish_leaves_the_old_data_and_no_files(ovate, druid, datasource):
@@ -229,3 +231,26 @@ def test_the_next_run_settles_a_killed_publish(published, ovate, druid, datasour
     assert ("did append its rows" if published else "left behind") in again.stderr
     assert stored_segments(druid, datasource) == len(used_segments(druid, datasource)) == 1
     await_pages(druid, datasource, rows("a"))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGTERM])
+def test_an_append_that_is_stopped_in_its_wait_is_not_stored_again(stop, ovate, druid, datasource):
+    started = threading.Event()
+
+    def is_waiting(request):
+        return "/candidates" in request.path and any(map(is_publish, proxy.requests))
+
+    def interrupt(_):
+        started.wait()
+        process.send_signal(stop)
+        process.wait(60)
+        return DROP
+
+    task = spec(datasource, rows("a"), append=True)
+    with DruidProxy(druid, once(is_waiting, interrupt)) as proxy:
+        process = ovate.start("run", ovate.write_json("stopped.json", task), "--cluster", proxy.url)
+        started.set()
+        process.wait(120)
+        ovate.run(spec(datasource, rows("b"), append=True), "--cluster", proxy.url, "--no-wait")
+        assert "did append its rows" in ovate.run(task, "--cluster", proxy.url, status=1).stderr
+    await_pages(druid, datasource, rows("a") + rows("b"))

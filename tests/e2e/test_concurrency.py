@@ -66,14 +66,17 @@ def test_eight_processes_give_the_result_of_some_serial_order(ovate, long_run):
     print(f"{len(writes)} writes; {compactions[0]} compactions published and {compactions[1]} gave way")
 
 
-def test_a_compaction_gives_way_to_an_append_that_overtakes_it(ovate, disk):
+def test_a_compaction_keeps_an_append_that_overtakes_it(ovate, disk):
     ovate.run(tagged_spec("old", [1]))
     spec = ovate.write_json("compact.json", compact_spec("d"))
     with ovate.start("run", spec, env=disk.environment("hold", "fdatasync")) as compaction:
         disk.wait_until_held("fdatasync")
         ovate.run(tagged_spec("late", [1], io=APPEND))
         disk.release()
-        assert "another task changed 2024-01-01" in compaction.communicate()[1]
+        assert "appended meanwhile" in compaction.communicate()[1]
+    assert compaction.returncode == 0
+    ovate.run(kill_spec("d"))
+    ovate("verify")
     assert tags(ovate) == ["late", "old"]
     assert stray_files(ovate) == []
 

@@ -93,16 +93,41 @@ TEST_F(HomeTest, AnOverwriteHidesNoRowsOutsideItsIntervals) {
   EXPECT_EQ(failure_of(wide), "(no error)");
 }
 
-TEST_F(HomeTest, AReindexHidesNoRowsThatArrivedWhileItRan) {
-  overwrite("a", {{0, 10}, {10, 20}});
-  CommitRequest reindex = request("r", {{0, 10}});
+TEST_F(HomeTest, AReindexKeepsWhatWasAppendedWhileItRan) {
+  overwrite("a", {{0, 10}, {30, 40}});
+  CommitRequest reindex = request("r", {{0, 20}});
   reindex.seen = home.timeline("d");
-  append("b", {{0, 10}});
-  EXPECT_MENTIONS(failure_of(reindex), "another task changed");
-  reindex.seen = home.timeline("d");
-  append("c", {{10, 20}});
+  append("b", {{0, 10}, {10, 20}, {30, 40}});
   EXPECT_EQ(failure_of(reindex), "(no error)");
-  EXPECT_EQ(visible(), "0-10:r.0 10-20:a.0 10-20:c.1 ");
+  EXPECT_EQ(visible(), "0-20:r.0 0-20:b.1 0-20:b.2 30-40:a.0 30-40:b.1 ");
+  EXPECT_EQ(undo("r"), "(no error)");
+  EXPECT_EQ(visible(), "0-10:a.0 0-10:b.1 10-20:b.0 30-40:a.0 30-40:b.1 ");
+}
+
+TEST_F(HomeTest, AReindexHidesNoRowsThatItCannotKeep) {
+  overwrite("a", {{0, 10}});
+  CommitRequest finer = request("r", {{0, 5}, {5, 10}});
+  CommitRequest wider = request("r", {{0, 20}});
+  finer.seen = home.timeline("d");
+  append("b", {{0, 10}});
+  EXPECT_MENTIONS(failure_of(finer), "another task changed");
+  wider.seen = home.timeline("d");
+  overwrite("c", {{10, 20}});
+  EXPECT_MENTIONS(failure_of(wider), "another task changed");
+  EXPECT_EQ(visible(), "0-10:a.0 0-10:b.1 10-20:c.0 ");
+}
+
+TEST_F(HomeTest, FinerChunksReplaceAllOfTime) {
+  overwrite("a", {kEternity});
+  CommitRequest dropping = request("b", {{1000, 2000}, {4000, 5000}});
+  dropping.intervals = dropping.dropped = {kEternity};
+  dropping.chunk_granularity = Granularity::named("second");
+  EXPECT_EQ(home.commit(dropping, job).added.size(), 6);
+  EXPECT_EQ(visible(), "1000-2000:b.0 4000-5000:b.0 ");
+  EXPECT_EQ(append("c", {{9000, 10'000}}).added[0].interval, (Interval{9000, 10'000}));
+  EXPECT_EQ(undo("c"), "(no error)");
+  EXPECT_EQ(undo("b"), "(no error)");
+  EXPECT_EQ(visible(), text("{}-{}:a.0 ", kMinInstant, kMaxInstant));
 }
 
 TEST_F(HomeTest, AReindexBringsBackNoRowsThatWereWithdrawn) {

@@ -46,7 +46,9 @@ TEST(TaskSteps, BuildsFromElsewhereAreCommittedTogether) {
     builds.push_back(BuiltSegments::from_json(JsonReader(built)));
   }
   builds.pop_back();
-  commit_segments(workspace, plan, index_steps(plan, workspace.segments(), job), BuiltSegments::join(builds), job);
+  const Commit commit =
+      commit_segments(workspace, plan, index_steps(plan, workspace.segments(), job), BuiltSegments::join(builds), job);
+  close_committed_upload(workspace, plan, commit, job);
 
   std::string shards;
   for (const SegmentPart& part : workspace.catalog().timeline("d")->visible_parts()) {
