@@ -8,6 +8,7 @@
 
 #include "base/strings.h"
 #include "input/glob.h"
+#include "input/markers.h"
 #include "input/source_access.h"
 #include "storage/side_by_side.h"
 #include "storage/uri.h"
@@ -16,15 +17,6 @@ namespace ovate {
 namespace {
 
 using Store = FileSource::Store;
-
-/// What Hadoop, Spark, Hive and macOS leave beside data. Other hidden names may be data, which Druid would read.
-bool is_marker(std::string_view name) {
-  constexpr std::array<std::string_view, 12> kStarts{
-      "_SUCCESS",   "_started_",       "_committed_", "_metadata", "_common_metadata", "_temporary",
-      "_delta_log", "_spark_metadata", ".DS_Store",   "._",        ".hive-staging",    ".spark-staging"};
-  return name.ends_with(".crc") || name.ends_with("_$folder$") ||
-         std::ranges::any_of(kStarts, [&](std::string_view start) { return name.starts_with(start); });
-}
 
 bool is_hidden_from_hadoop(std::string_view name) { return name.starts_with('_') || name.starts_with('.'); }
 
@@ -133,7 +125,7 @@ class Listing {
       if (file.size == 0 || !passes_object_glob(file.uri)) continue;
       if (name_filter_ && !name_filter_->matches(file_name(file.uri))) continue;
       if (!named_paths_.empty() && named_paths_.contains(absolute(file.uri))) continue;
-      if (std::ranges::any_of(split(std::string_view(file.uri).substr(depth), '/'), is_marker)) {
+      if (is_marker(std::string_view(file.uri).substr(depth))) {
         skipped_ = file.uri;
       } else {
         files_.push_back(file_at(file.uri, file.size));

@@ -68,7 +68,7 @@ CODECS = {
     "zst": in_two_members(lambda data: pa.compress(data, "zstd", True)),
     "sz": framed_snappy,
     "snappy": hadoop_snappy,
-    "zip": lambda data: zipped({"a/": b"", "a/rows.csv": data, "__MACOSX/._rows.csv": b"\0\5"}),
+    "zip": lambda data: zipped({"a/": b"", "a/.rows.csv": data, "__MACOSX/._rows.csv": b"\0\5"}),
 }
 
 

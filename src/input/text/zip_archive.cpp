@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "input/markers.h"
 
 namespace ovate {
 namespace {
@@ -88,10 +89,7 @@ class MemberStream final : public ByteStream {
   const Source& source_;
 };
 
-bool holds_data(std::string_view path) {
-  const std::string_view name = split(path, '/').back();
-  return !name.empty() && !name.starts_with('.') && name != "_SUCCESS" && !path.starts_with("__MACOSX/");
-}
+bool holds_data(std::string_view path) { return !path.empty() && !path.ends_with('/') && !is_marker(path); }
 
 }  // namespace
 
