@@ -43,13 +43,16 @@ std::optional<std::string> translate(std::string_view pattern) {
   const bool dot_takes_all = RE2::PartialMatch(pattern, sets_dot_all);
   std::string out;
   bool in_class = false;
+  // A bracket that comes first in a class does not close it.
+  const char* first_in_class = nullptr;
   for (std::string_view rest = pattern; !rest.empty();) {
     if (rest[0] == '\\') {
       out += translate_escape(rest, in_class);
       continue;
     }
     if (in_class && (rest[0] == '[' || rest.starts_with("&&"))) return std::nullopt;
-    in_class = rest[0] == '[' || (in_class && (rest[0] != ']' || out.ends_with('[') || out.ends_with("[^")));
+    if (rest[0] == '[') first_in_class = rest.data() + (rest.starts_with("[^") ? 2 : 1);
+    in_class = rest[0] == '[' || (in_class && (rest[0] != ']' || rest.data() == first_in_class));
     out += rest[0] == '.' && !in_class && !dot_takes_all ? R"([^\n\r\x{85}\x{2028}\x{2029}])" : rest.substr(0, 1);
     rest.remove_prefix(1);
   }

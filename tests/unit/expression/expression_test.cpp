@@ -114,6 +114,15 @@ TEST(Expression, ReportsARowThatFailsWithItsInputs) {
   EXPECT_MENTIONS(failures[0].reason, "division by zero");
 }
 
+TEST(Expression, AnEscapedBracketLeavesItsClassAsItIs) {
+  BadValues failures;
+  const Batch batch{2, {{"s", column(R"(["[b", "[1"])")}}};
+  const ColumnPtr found =
+      Expression::parse(R"(regexp_like(s, '[\\[]\\p{Alpha}'))")->evaluate_input(batch, "x", failures);
+  EXPECT_EQ(value_at(*found, 0), Value(1));
+  EXPECT_EQ(value_at(*found, 1), Value(0));
+}
+
 TEST(Expression, SaysWhereAndWhyItCannotBeRead) {
   EXPECT_MENTIONS(parse_error("a + * b"), "expected a value, a name or (, at character 5");
   EXPECT_MENTIONS(parse_error("a = 1"), "expected an operator or the end, at character 3");
