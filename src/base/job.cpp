@@ -13,31 +13,40 @@
 namespace ovate {
 namespace {
 
-/// The files that may limit this process's memory: its own cgroup's and those above it, then version 1's.
-std::vector<std::string> cgroup_limit_files() {
-  std::vector<std::string> files = {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"};
+/// The folders of this process's own cgroup and of those above it.
+std::vector<std::string> cgroup_folders() {
+  std::vector<std::string> folders = {"/sys/fs/cgroup"};
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     if (!line.starts_with("0::/")) continue;
-    for (std::string group = line.substr(3); !group.empty(); group.resize(group.rfind('/'))) {
-      files.push_back("/sys/fs/cgroup" + group + "/memory.max");
-    }
+    for (std::string group = line.substr(3); !group.empty(); group.resize(group.rfind('/')))
+      folders.push_back("/sys/fs/cgroup" + group);
   }
-  return files;
+  return folders;
 }
 
 }  // namespace
 
 std::size_t Resources::default_threads() {
+  static const std::size_t kQuota = [] {
+    std::size_t cores = -1;
+    for (const std::string& folder : cgroup_folders()) {
+      if (std::size_t quota = 0, period = 0; std::ifstream(folder + "/cpu.max") >> quota >> period)
+        cores = std::min(cores, (quota + period - 1) / period);
+    }
+    return cores;
+  }();
   cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                             : std::thread::hardware_concurrency();
+  const bool knows_cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  return std::min<std::size_t>(kQuota, knows_cores ? CPU_COUNT(&allowed) : std::thread::hardware_concurrency());
 }
 
 std::size_t Resources::default_memory_bytes() {
   static const std::size_t kHalf = [] {
     auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-    for (const std::string& file : cgroup_limit_files()) {
+    std::vector<std::string> files = {"/sys/fs/cgroup/memory/memory.limit_in_bytes"};  // Version 1 of cgroups.
+    for (const std::string& folder : cgroup_folders()) files.push_back(folder + "/memory.max");
+    for (const std::string& file : files) {
       if (std::size_t limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
     }
     return bytes / 2;
