@@ -118,7 +118,11 @@ class Pool {
   std::size_t threads_ = 0;
 };
 
+Team& current_team() { return this_team != nullptr ? *this_team : Pool::instance().everyone; }
+
 }  // namespace
+
+std::size_t available_threads() { return current_team().threads; }
 
 void with_threads(std::size_t threads, const std::function<void()>& work) {
   struct Scope {
@@ -130,7 +134,7 @@ void with_threads(std::size_t threads, const std::function<void()>& work) {
 }
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work, std::size_t at_once) {
-  Team* const team = this_team != nullptr ? this_team : &Pool::instance().everyone;
+  Team* const team = &current_team();
   if (std::min({count, at_once, team->threads}) <= 1) {
     for (std::size_t index = 0; index < count; ++index) work(index);
     return;
@@ -138,6 +142,12 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& wor
   Loop loop{work, count, at_once, team};
   Pool::instance().run(loop);
   if (loop.failure) std::rethrow_exception(loop.failure);
+}
+
+void parallel_stretches(std::size_t count, std::size_t stretch,
+                        const std::function<void(std::size_t, std::size_t)>& work) {
+  parallel_for((count + stretch - 1) / stretch,
+               [&](std::size_t index) { work(index * stretch, std::min(count, (index + 1) * stretch)); });
 }
 
 }  // namespace ovate

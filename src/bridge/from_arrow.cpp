@@ -5,6 +5,7 @@
 #include <arrow/util/float16.h>
 
 #include <array>
+#include <numeric>
 
 #include "bridge/arrow_status.h"
 
@@ -136,13 +137,17 @@ class ListItems {
     first_ = std::min(first_, end_);
   }
 
+  ArrayPtr in_use(const ArrayPtr& items) const { return items->Slice(first_, end_ - first_); }
+  /// Where a row's items start among those in use.
+  std::int64_t start_of(std::int64_t row) const { return lists_.value_offset(row) - first_; }
+
   std::vector<Value> read(const ArrayPtr& items, ValueOptions options) const {
-    return values_of(read_array(items->Slice(first_, end_ - first_), options));
+    return values_of(read_array(in_use(items), options));
   }
 
   std::span<Value> of_row(std::vector<Value>& items, std::int64_t row) const {
     if (lists_.value_length(row) == 0) return {};
-    return std::span(items).subspan(lists_.value_offset(row) - first_, lists_.value_length(row));
+    return std::span(items).subspan(start_of(row), lists_.value_length(row));
   }
 
  private:
@@ -248,6 +253,25 @@ ColumnPtr entries_with_null(const ArrayPtr& dictionary, ValueOptions options) {
                         }},
              entries);
   return share(std::move(entries));
+}
+
+/// For a string dimension, which needs no value for each list.
+template <class Array>
+StringColumn multi_values(const arrow::Array& array, ValueOptions options) {
+  const auto& typed = static_cast<const Array&>(array);
+  const ListItems layout(typed);
+  const ColumnPtr items = entries_with_null(layout.in_use(typed.values()), options);
+  StringColumn lists{.table = std::get<StringColumn>(*items).table, .offsets = {0}};
+  for (std::int64_t row = 0; row < array.length(); ++row) {
+    if (array.IsNull(row)) {
+      lists.ids.push_back(lists.table->entries.size() - 1);
+    } else {
+      std::uint32_t* ids = lists.ids.extend(typed.value_length(row));
+      std::iota(ids, lists.ids.end(), static_cast<std::uint32_t>(layout.start_of(row)));
+    }
+    lists.offsets.push_back(lists.ids.size());
+  }
+  return lists;
 }
 
 Column look_up(const arrow::DictionaryArray& array, const Column& entries) {
@@ -362,7 +386,12 @@ const arrow::DataType* plain(const arrow::DataType& type) {
 }  // namespace
 
 Column ArrowImporter::read(const ArrayPtr& array) {
-  if (array->type_id() != Type::DICTIONARY) return read_array(array, options_);
+  const arrow::DataType& type = *array->type();
+  if (options_.as_text && type.num_fields() == 1 && arrow::is_string(plain(*type.field(0)->type())->id())) {
+    if (type.id() == Type::LIST) return multi_values<arrow::ListArray>(*array, options_);
+    if (type.id() == Type::LARGE_LIST) return multi_values<arrow::LargeListArray>(*array, options_);
+  }
+  if (type.id() != Type::DICTIONARY) return read_array(array, options_);
   const auto& encoded = static_cast<const arrow::DictionaryArray&>(*array);
   return look_up(encoded, *entries_of(arrow::MakeArray(array->data()->dictionary)));
 }

@@ -17,7 +17,7 @@ namespace ovate {
 ///     timestamps, dates          milliseconds since 1970; one with no zone counts as UTC
 ///     times of day, durations    the number, in its own unit
 ///     unsigned 64-bit numbers    a long, or digits where that is too small
-///     lists; structs, maps       arrays; objects
+///     lists; structs, maps       arrays, or multi-value strings where they are read as text; objects
 ///
 /// Strings stay in the array's memory, and arrays with equal dictionaries give the same StringTable.
 class ArrowImporter {

@@ -19,6 +19,9 @@ Value strings_at(const StringColumn& column, std::size_t row) {
 StringColumn take_strings(const StringColumn& column, std::span<const std::uint32_t> rows) {
   if (!column.is_multi_value()) return {column.table, gather(column.ids, rows)};
   StringColumn taken{.table = column.table, .offsets = {0}};
+  std::size_t items = 0;
+  for (const std::uint32_t row : rows) items += column.ids_of(row).size();
+  taken.ids.reserve(items);
   for (const std::uint32_t row : rows) {
     taken.ids.append(column.ids_of(row));
     taken.offsets.push_back(static_cast<std::uint32_t>(taken.ids.size()));

@@ -35,6 +35,7 @@ std::pair<std::uint32_t, std::uint32_t> least_and_greatest(std::span<const std::
 
 /// Sorts ascending with the processor's vector instructions.
 void sort_keys(std::span<std::uint64_t> keys);
+void sort_keys(std::span<std::uint32_t> keys);
 
 /// A double as a long that sorts in the same order, and back.
 constexpr std::int64_t ordered_bits(double number) {

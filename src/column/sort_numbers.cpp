@@ -1,8 +1,7 @@
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <optional>
 
 #include "base/vectorized.h"
+#include "column/parallel_sort.h"
 #include "column/sort.h"
 
 namespace ovate {
@@ -38,7 +37,7 @@ LongRanking rank_dense(std::span<const std::int64_t> numbers, std::int64_t least
 LongRanking rank_by_sorting(std::span<const std::int64_t> numbers, std::int64_t least) {
   Buffer<hwy::K64V64> pairs(numbers.size());
   for (std::size_t i = 0; i < numbers.size(); ++i) pairs[i] = {.value = i, .key = distance(least, numbers[i])};
-  hwy::VQSort(pairs.data(), pairs.size(), hwy::SortAscending());
+  parallel_sort(std::span(pairs));
   LongRanking ranking{.ranks = Buffer<std::uint32_t>(numbers.size())};
   for (std::size_t i = 0; i < pairs.size(); ++i) {
     if (i == 0 || pairs[i].key != pairs[i - 1].key) ranking.distinct.push_back(advance(least, pairs[i].key));
@@ -113,7 +112,8 @@ OVATE_VECTORIZED std::pair<std::uint32_t, std::uint32_t> least_and_greatest(std:
   return bounds(numbers);
 }
 
-void sort_keys(std::span<std::uint64_t> keys) { hwy::VQSort(keys.data(), keys.size(), hwy::SortAscending()); }
+void sort_keys(std::span<std::uint64_t> keys) { parallel_sort(keys); }
+void sort_keys(std::span<std::uint32_t> keys) { parallel_sort(keys); }
 
 Ranking<std::int64_t> rank_numbers(std::span<const std::int64_t> numbers) {
   constexpr std::size_t kWorthHashing = 8192;

@@ -1,9 +1,8 @@
-#include <hwy/contrib/sort/vqsort.h>
-
 #include <cstring>
 
 #include "base/parallel.h"
 #include "base/strings.h"
+#include "column/parallel_sort.h"
 #include "column/sort.h"
 
 // Strings are sorted eleven bytes at a time, as 128-bit keys; only those that still tie go on to the next eleven.
@@ -44,12 +43,22 @@ class StringSorter {
     repeats_.resize(keys_.size(), 0);
     sort({0, keys_.size(), 0});
 
-    ranking.distinct.reserve(1 + std::ranges::count(repeats_, 0));
-    if (keys_.size() < texts_.size()) ranking.distinct.push_back({});
-    for (std::size_t i = 0; i < keys_.size(); ++i) {
-      if (repeats_[i] == 0) ranking.distinct.push_back(texts_[index_of(keys_[i])]);
-      ranking.ranks[index_of(keys_[i])] = static_cast<std::uint32_t>(ranking.distinct.size() - 1);
+    // For each stretch of keys, how many distinct strings come before it. Null is the first.
+    std::vector<std::uint32_t> earlier = {keys_.size() < texts_.size() ? 1U : 0U};
+    for (std::size_t begin = 0; begin < keys_.size(); begin += kKeysPerTask) {
+      const auto repeats = std::span(repeats_).subspan(begin, std::min(kKeysPerTask, keys_.size() - begin));
+      earlier.push_back(earlier.back() + std::ranges::count(repeats, 0));
     }
+    ranking.distinct.resize(earlier.front(), {});
+    ranking.distinct.resize(earlier.back());
+    parallel_stretches(keys_.size(), kKeysPerTask, [&](std::size_t begin, std::size_t end) {
+      std::uint32_t count = earlier[begin / kKeysPerTask];
+      for (std::size_t i = begin; i < end; ++i) {
+        if (i + kPrefetchDistance < end) __builtin_prefetch(&texts_[index_of(keys_[i + kPrefetchDistance])]);
+        if (repeats_[i] == 0) ranking.distinct[count++] = texts_[index_of(keys_[i])];
+        ranking.ranks[index_of(keys_[i])] = count - 1;
+      }
+    });
     return ranking;
   }
 
@@ -94,7 +103,7 @@ class StringSorter {
   void sort_loaded(const Range& range, std::vector<Range>& still_tied) {
     Key* keys = keys_.data();
     if (range.end - range.begin > 2) {
-      hwy::VQSort(keys + range.begin, range.end - range.begin, hwy::SortAscending());
+      parallel_sort(std::span(keys + range.begin, keys + range.end));
     } else if (keys[range.end - 1] < keys[range.begin]) {
       std::swap(keys[range.end - 1], keys[range.begin]);
     }
@@ -119,7 +128,9 @@ class StringSorter {
   /// After the first round, neighbouring ranges are finished together, while their strings are in the cache.
   void sort(const Range& all) {
     if (all.begin == all.end) return;
-    for (Key& key : keys_) key = make_key(index_of(key), 0);
+    parallel_stretches(keys_.size(), kKeysPerTask, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) keys_[i] = make_key(index_of(keys_[i]), 0);
+    });
     std::vector<Range> tied;
     sort_loaded(all, tied);
     std::vector<std::vector<Range>> tasks;
@@ -142,7 +153,7 @@ Buffer<std::uint32_t> close_gaps(Buffer<std::uint32_t>& ids, std::size_t id_limi
   Buffer<std::uint32_t> used;
   if (ids.size() * 32 < id_limit) {
     used = ids;
-    hwy::VQSort(used.data(), used.size(), hwy::SortAscending());
+    sort_keys(used);
     used.resize(std::unique(used.begin(), used.end()) - used.begin());
     for (std::uint32_t& id : ids) id = static_cast<std::uint32_t>(std::ranges::lower_bound(used, id) - used.begin());
     return used;

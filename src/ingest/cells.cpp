@@ -84,6 +84,23 @@ void Cells::append(Cells& other, StagedColumn& column, const Buffer<std::uint32_
   if (!nulls.empty()) nulls.resize(rows, 0);
 }
 
+void Cells::spell_lists(const StagedColumn& column) {
+  if (!column.has_id_lists) return;
+  Buffer<std::uint32_t> list;
+  std::vector<std::string_view> items;
+  std::string spelled;
+  for (std::string_view& text : texts) {
+    if (!is_id_list(text)) continue;
+    list.clear();
+    spelled.clear();
+    append_ids_of_list(list, text);
+    items.resize(list.size());
+    column.dictionary.look_up(list, items.data());
+    append_list_as_text(spelled, items);
+    text = items.size() == 1 ? items[0] : arena.copy(spelled);
+  }
+}
+
 void Cells::own_texts(std::size_t first_row) {
   for (std::size_t row = first_row; row < texts.size(); ++row) {
     if (!is_null(texts[row])) texts[row] = arena.copy(texts[row]);

@@ -37,6 +37,8 @@ struct Cells {
   void widen_for(CellKind other, StagedColumn& column);
   /// Adds rows of `other`, which may change its form: those in `selected`, or all.
   void append(Cells& other, StagedColumn& column, const Buffer<std::uint32_t>* selected = nullptr);
+  /// Spells out lists of ids, so that the texts mean the same in any process.
+  void spell_lists(const StagedColumn& column);
   /// Copies the texts from `first_row` on into the arena.
   void own_texts(std::size_t first_row);
 

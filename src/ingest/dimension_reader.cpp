@@ -1,5 +1,6 @@
 #include "ingest/dimension_reader.h"
 
+#include "column/sort.h"
 #include "ingest/tagged_text.h"
 
 namespace ovate {
@@ -23,7 +24,7 @@ ColumnPtr texts_of_rows(std::size_t rows, StagedColumn& column, const Write& wri
   return share(StringColumn::of_entries(std::move(table)));
 }
 
-/// A list of one is that one. Longer ones are put in order later, when their items are numbers.
+/// For a closed dictionary. A list of one is that one.
 ColumnPtr lists_as_texts(const StringColumn& lists, StagedColumn& column) {
   std::vector<std::string_view> items;
   return texts_of_rows(lists.rows(), column, [&](std::size_t row, std::string& out) {
@@ -104,7 +105,7 @@ Cells& DimensionReader::read(const ColumnPtr& field, ConversionReport& report) {
   if (strings != nullptr && !strings->is_multi_value()) {
     read_strings(cast);
   } else if (strings != nullptr && !column_.spec.automatic) {
-    read_strings(lists_as_texts(*strings, column_));
+    read_lists(*strings);
   } else if (strings != nullptr || std::holds_alternative<ValueColumn>(*cast)) {
     read_strings(values_as_texts(*cast, column_));
   } else {
@@ -113,14 +114,34 @@ Cells& DimensionReader::read(const ColumnPtr& field, ConversionReport& report) {
   return cells_;
 }
 
+bool DimensionReader::intern(const StringColumn& strings, Buffer<std::uint32_t>& ids) {
+  ids.resize(strings.ids.size());
+  return dictionary_ids_.map(strings, ids.data(), [&](std::span<const std::string_view> texts, std::uint32_t* found) {
+    return column_.dictionary.intern(texts, strings.table->padded, ids.size(), found);
+  });
+}
+
+void DimensionReader::read_lists(const StringColumn& lists) {
+  if (!intern(lists, item_ids_)) return read_strings(lists_as_texts(lists, column_));
+  column_.has_tagged_texts = column_.has_id_lists = true;
+  cells_.clear();
+  cells_.kind = CellKind::Text;
+  cells_.rows = lists.rows();
+  const bool are_small = item_ids_.empty() || least_and_greatest(item_ids_).second <= 0xFFFF;
+  id_lists_.resize(id_list_bytes(item_ids_.size(), are_small) + cells_.rows * id_list_bytes(0, are_small));
+  char* next = id_lists_.data();
+  for (std::size_t row = 0; row < cells_.rows; ++row) {
+    const auto ids = std::span(item_ids_).subspan(lists.offsets[row], lists.offsets[row + 1] - lists.offsets[row]);
+    const char* const start = std::exchange(next, write_id_list(next, ids, are_small));
+    cells_.texts.push_back(ids.size() == 1 && ids[0] == 0 ? std::string_view() : std::string_view(start, next));
+  }
+}
+
 void DimensionReader::read_strings(ColumnPtr field) {
   const auto& strings = std::get<StringColumn>(*field);
   cells_.clear();
   cells_.rows = strings.rows();
-  const auto intern = [&](std::span<const std::string_view> texts, std::uint32_t* ids) {
-    return column_.dictionary.intern(texts, strings.table->padded, cells_.rows, ids);
-  };
-  if (dictionary_ids_.map(strings, cells_.ids.extend(cells_.rows), intern)) {
+  if (intern(strings, cells_.ids)) {
     cells_.kind = CellKind::Id;
     return;
   }

@@ -18,12 +18,17 @@ class DimensionReader {
   StagedColumn& column() const { return column_; }
 
  private:
+  /// Gives the dictionary's id for each of the column's, and returns true, unless the dictionary is closed.
+  bool intern(const StringColumn& strings, Buffer<std::uint32_t>& ids);
   void read_strings(ColumnPtr field);
+  void read_lists(const StringColumn& lists);
 
   StagedColumn& column_;
   Cells cells_;
   /// Keeps alive the strings that the cells point to.
   ColumnPtr strings_;
+  Buffer<std::uint32_t> item_ids_;
+  Buffer<char> id_lists_;
   EntryCache<std::uint32_t, std::uint32_t(-1)> dictionary_ids_;
 };
 

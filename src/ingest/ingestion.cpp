@@ -78,8 +78,8 @@ std::size_t Ingestion::max_rows_of(const SegmentPlan& plan, std::size_t memory_b
   }
   // Below this size, the budget is so small that the process itself exceeds it.
   constexpr std::size_t kAlwaysAffordable = 256 << 20;
-  const double share = static_cast<double>(std::max(memory_bytes, kAlwaysAffordable)) /
-                       BuildMemory(plan.slices, staged_.size()).at_least;
+  const double share =
+      static_cast<double>(std::max(memory_bytes, kAlwaysAffordable)) / BuildMemory(plan.slices, staged_).at_least;
   if (share < 1) rows = std::max<std::size_t>(rows * share, 1);
   // With rollup, maxRowsPerSegment counts the rows that are left, so the builder makes that cut.
   if (is_dynamic && !rollup_) rows = std::min<std::size_t>(rows, partitions_.rows_per_segment);

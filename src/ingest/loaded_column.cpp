@@ -4,6 +4,7 @@
 
 #include "column/gather.h"
 #include "column/sort.h"
+#include "ingest/staged_lists.h"
 #include "ingest/tagged_text.h"
 
 namespace ovate {
@@ -19,61 +20,6 @@ StringColumn as_sorted_strings(Cells cells, const SharedDictionary& dictionary) 
   return {std::make_shared<StringTable>(StringTable{
               .entries = std::move(ranking.distinct), .sorted = true, .padded = true, .arena = std::move(cells.arena)}),
           std::move(ranking.ranks)};
-}
-
-/// A multi-value column over a sorted table, with a row for each text.
-StringColumn parse_lists(const Buffer<std::string_view>& texts) {
-  struct Items {
-    DictionaryBudget budget{.limit = kUnlimited};
-    SharedDictionary dictionary{budget, false};
-  };
-  constexpr std::size_t kItemsAtOnce = 4096;
-  const auto items = std::make_shared<Items>();
-  StringColumn lists{.offsets = {0}};
-  Buffer<std::string_view> pending;
-  for (const std::string_view& text : texts) {
-    append_items_of_text(pending, text);
-    lists.offsets.push_back(static_cast<std::uint32_t>(lists.ids.size() + pending.size()));
-    if (pending.size() < kItemsAtOnce && &text != &texts.back()) continue;
-    items->dictionary.intern(pending, true, pending.size(), lists.ids.extend(pending.size()));
-    pending.clear();
-  }
-  items->dictionary.sort();
-  lists.ids = gather(items->dictionary.ranks(), lists.ids);
-  lists.table = {items, items->dictionary.sorted_table().get()};
-  return lists;
-}
-
-StringColumn in_declared_order(StringColumn lists, MultiValueHandling handling) {
-  if (handling == MultiValueHandling::Array) return lists;
-  StringColumn ordered{.table = lists.table, .offsets = {0}};
-  Buffer<std::uint64_t> list;
-  for (std::size_t row = 0; row < lists.rows(); ++row) {
-    list.clear();
-    std::ranges::copy(lists.ids_of(row), list.extend(lists.ids_of(row).size()));
-    sort_keys(list);
-    if (handling == MultiValueHandling::SortedSet) list.resize(std::unique(list.begin(), list.end()) - list.begin());
-    std::ranges::copy(list, ordered.ids.extend(list.size()));
-    ordered.offsets.push_back(static_cast<std::uint32_t>(ordered.ids.size()));
-  }
-  return ordered;
-}
-
-/// Ranks lists item by item, by spelling each id as four ASCII characters that sort as it does. An empty list ranks
-/// with [null], as in Druid.
-Buffer<std::uint32_t> rank_lists(const StringColumn& lists) {
-  Buffer<char> spelled;
-  spelled.reserve(4 * lists.ids.size() + 1);
-  for (const std::uint32_t id : lists.ids) {
-    for (const int shift : {21, 14, 7, 0}) spelled.push_back(static_cast<char>(id >> shift & 0x7F));
-  }
-  Buffer<std::string_view> texts;
-  for (std::size_t row = 0; row < lists.rows(); ++row) {
-    const auto ids = lists.ids_of(row);
-    const bool is_only_null = ids.size() == 1 && is_null(lists.table->entries[ids[0]]);
-    texts.push_back({&spelled[4 * std::size_t{lists.offsets[row]}], is_only_null ? 0 : 4 * ids.size()});
-  }
-  return rank_strings(texts, true).ranks;
 }
 
 /// Druid's order of automatic values: null, strings, numbers by value, and then the rest.
@@ -101,21 +47,31 @@ LoadedColumn::LoadedColumn(Cells cells, const StagedColumn& column) : column_(co
     return;
   }
   cells_ = {.kind = CellKind::Id, .rows = cells.rows};
+  if (cells.kind == CellKind::Text && column.has_tagged_texts && !column.spec.automatic) {
+    number_lists(parse_lists(cells.texts, column.dictionary));
+    return;
+  }
   StringColumn texts = as_sorted_strings(std::move(cells), column.dictionary);
-  if (column.has_tagged_texts) texts = with_sorted_table(std::move(texts));
-  id_limit_ = texts.table->entries.size();
-  if (column.has_tagged_texts && std::ranges::any_of(texts.table->entries, is_tagged)) {
-    column.spec.automatic ? number_mixed_values(texts) : number_lists(texts);
+  const bool may_be_mixed = column.has_tagged_texts && column.spec.automatic;
+  if (may_be_mixed) texts = with_sorted_table(std::move(texts));
+  if (may_be_mixed && std::ranges::any_of(texts.table->entries, is_tagged)) {
+    number_mixed_values(texts);
   } else {
-    table_ = texts.table;
-    cells_.ids = std::move(texts.ids);
+    number_strings(std::move(texts));
   }
 }
 
-void LoadedColumn::number_lists(const StringColumn& texts) {
-  StringColumn lists = in_declared_order(parse_lists(texts.table->entries), column_.spec.multi_value_handling);
-  cells_.ids = gather(rank_lists(lists), texts.ids);
-  entry_of_row_ = texts.ids;
+void LoadedColumn::number_strings(StringColumn strings) {
+  id_limit_ = strings.table->entries.size();
+  table_ = std::move(strings.table);
+  cells_.ids = std::move(strings.ids);
+}
+
+void LoadedColumn::number_lists(StringColumn lists) {
+  if (!lists.is_multi_value()) return number_strings(std::move(lists));
+  put_in_declared_order(lists, column_.spec.multi_value_handling);
+  cells_.ids = rank_lists(lists);
+  id_limit_ = least_and_greatest(cells_.ids).second + 1;
   lists_ = std::move(lists);
 }
 
@@ -134,6 +90,7 @@ void LoadedColumn::number_mixed_values(const StringColumn& texts) {
   for (std::uint32_t i = 0; i < order.size(); ++i) {
     ranks[order[i]] = i > 0 && is_same_number(order[i - 1], order[i]) ? ranks[order[i - 1]] : i;
   }
+  id_limit_ = entries.size();
   cells_.ids = gather(ranks, texts.ids);
   entry_of_row_ = texts.ids;
   table_ = texts.table;
@@ -151,7 +108,7 @@ Column LoadedColumn::take(std::span<const std::uint32_t> rows) const {
       if (column_.spec.type == ColumnType{ColumnType::Kind::Float}) return take_doubles<float>(cells_, rows);
       return take_doubles<double>(cells_, rows);
     case CellKind::Id:
-      if (!table_) return ovate::take(lists_, gather(entry_of_row_, rows));
+      if (!table_) return ovate::take(lists_, rows);
       if (!is_mixed_) return StringColumn{table_, gather(cells_.ids, rows)};
       values.reserve(rows.size());
       for (const std::uint32_t row : rows) values.push_back(value_of_text(table_->entries[entry_of_row_[row]]));

@@ -22,7 +22,8 @@ class LoadedColumn {
   Column take(std::span<const std::uint32_t> rows) const;
 
  private:
-  void number_lists(const StringColumn& texts);
+  void number_strings(StringColumn strings);
+  void number_lists(StringColumn lists);
   void number_mixed_values(const StringColumn& texts);
 
   const StagedColumn& column_;
@@ -33,7 +34,7 @@ class LoadedColumn {
   bool is_mixed_ = false;
   /// In place of the table, for a multi-value dimension.
   Column lists_;
-  /// For lists and mixed values, where different entries may share an id.
+  /// For mixed values, where different entries may share an id.
   Buffer<std::uint32_t> entry_of_row_;
 };
 

@@ -33,6 +33,7 @@ Buffer<std::uint64_t> hash_rows(const Slice& slice, const std::vector<StagedColu
   for (StagedColumn* column : columns) {
     Cells cells = read_cells({&slice, 1}, *column);
     if (cells.kind == CellKind::Id) cells.widen_for(CellKind::Text, *column);
+    cells.spell_lists(*column);
     cells.hash_into(hashes, hash_text(column->spec.name));
   }
   return hashes;

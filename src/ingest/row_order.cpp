@@ -128,10 +128,9 @@ std::vector<Range> refine(Buffer<std::uint32_t>& order, std::span<const Range> r
   Buffer<std::uint32_t> all_rows;
   for (const Range range : ranges) all_rows.append({&order[range.begin], range.size()});
   Buffer<std::uint64_t> all_keys(all_rows.size(), 0);
-  for (std::size_t begin = 0; begin < all_keys.size(); begin += kRowsPerTask) {
-    const std::span<std::uint64_t> block(&all_keys[begin], std::min(kRowsPerTask, all_keys.size() - begin));
-    for (const auto& [field, count] : pieces) field.append_to(block, &all_rows[begin], count);
-  }
+  parallel_stretches(all_keys.size(), 2 * kRowsPerTask, [&](std::size_t begin, std::size_t end) {
+    for (const auto& [field, count] : pieces) field.append_to({&all_keys[begin], end - begin}, &all_rows[begin], count);
+  });
 
   std::vector<Range> ties;
   const std::uint64_t place_mask = (std::uint64_t{1} << place_bits) - 1;
@@ -140,7 +139,7 @@ std::vector<Range> refine(Buffer<std::uint32_t>& order, std::span<const Range> r
   for (const Range range : ranges) {
     const std::uint32_t size = range.size();
     for (std::uint32_t i = 0; i < size; ++i) keys[i] = keys[i] << place_bits | i;
-    if (!std::is_sorted(keys, keys + size)) sort_keys({keys, size});
+    if (!std::is_sorted(keys, keys + size)) sort_keys(std::span(keys, size));
     for (std::uint32_t i = 0; i < size; ++i) order[range.begin + i] = rows[keys[i] & place_mask];
     for (std::uint32_t first = 0, end = 1; first < size; first = end++) {
       while (end < size && (keys[first] ^ keys[end]) <= place_mask) ++end;

@@ -18,7 +18,7 @@ class SegmentBuilder {
       : plan_(plan),
         context_(context),
         schema_(context.staged.schema()),
-        memory_(plan.slices, context.staged.size()),
+        memory_(plan.slices, context.staged),
         keep_columns_(memory_.at_most <= gate.capacity()),
         pass_(gate, std::min(memory_.at_most, gate.capacity())),
         column_gate_(keep_columns_ ? -1 : gate.capacity() - std::min(memory_.to_sort, gate.capacity())),

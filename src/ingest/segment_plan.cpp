@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "ingest/staged_columns.h"
+
 namespace ovate {
 
 std::vector<Slice> slices_of(const std::vector<RunPtr>& runs) {
@@ -38,18 +40,21 @@ std::vector<std::vector<Slice>> cut_slices(std::vector<Slice> slices, std::size_
   return pieces;
 }
 
-BuildMemory::BuildMemory(std::span<const Slice> slices, std::size_t column_count) : to_encode(column_count) {
+BuildMemory::BuildMemory(std::span<const Slice> slices, const StagedColumns& staged) : to_encode(staged.size()) {
   // Bytes a row: loaded; more while the column is encoded; and more again if its strings have no dictionary yet.
   constexpr std::size_t kLoaded = 8;
   constexpr std::size_t kEncoding = 28;
   constexpr std::size_t kRankingTexts = 50;
   constexpr std::size_t kSorting = 8;
-  std::vector<std::size_t> to_load(column_count);
+  // An id in a list is staged in two bytes, and then held several times over in four.
+  constexpr std::size_t kListGrowth = 5;
+  std::vector<std::size_t> to_load(staged.size());
   for (const Slice& slice : slices) {
     to_sort += slice.rows() * kSorting;
     for (std::size_t index = 0; index < slice.run->column_count(); ++index) {
       if (!slice.run->has_values(index)) continue;
-      const std::size_t text_bytes = slice.run->text_bytes(index) * slice.rows() / slice.run->rows();
+      const std::size_t text_bytes = (staged[index].has_id_lists ? kListGrowth : 1) * slice.run->text_bytes(index) *
+                                     slice.rows() / slice.run->rows();
       const std::size_t loaded = slice.rows() * (text_bytes > 0 ? 3 * kLoaded : kLoaded) + text_bytes;
       at_most += loaded;
       to_load[index] += loaded;

@@ -8,6 +8,8 @@
 
 namespace ovate {
 
+class StagedColumns;
+
 /// Rows that are sorted and rolled up together. They make one segment, or more if one would be too large.
 struct SegmentPlan {
   Interval chunk;
@@ -25,7 +27,7 @@ std::vector<std::vector<Slice>> cut_slices(std::vector<Slice> slices, std::size_
 
 /// Estimates, in bytes, of what it takes to make segments of some slices.
 struct BuildMemory {
-  BuildMemory(std::span<const Slice> slices, std::size_t column_count);
+  BuildMemory(std::span<const Slice> slices, const StagedColumns& staged);
 
   /// For each staged column: while it is loaded, ordered and encoded.
   std::vector<std::size_t> to_encode;

@@ -40,8 +40,10 @@ Parcel make_parcel(std::span<const Slice> slices, StagedColumns& staged) {
   for (std::size_t index = 0; index < staged.size(); ++index) {
     if (std::ranges::none_of(slices, [&](const Slice& slice) { return slice.run->has_column(index); })) continue;
     StagedColumn& column = staged[index];
+    Cells& cells = columns.emplace_back(read_cells(slices, column));
+    cells.spell_lists(column);
     std::string texts;
-    append_list_as_text(texts, localize_ids(columns.emplace_back(read_cells(slices, column)), column.dictionary));
+    append_list_as_text(texts, localize_ids(cells, column.dictionary));
     put_text(descriptions, column.spec.name);
     put(descriptions, column.first_seen);
     put(descriptions, column.has_tagged_texts.load());

@@ -35,8 +35,9 @@ struct StagedColumn {
   /// For a discovered dimension.
   std::optional<Appearance> first_seen;
   SharedDictionary dictionary;
-  /// Whether any row holds a tagged text.
+  /// Whether any row holds a tagged text, and whether any of those is a list of ids.
   std::atomic<bool> has_tagged_texts{false};
+  std::atomic<bool> has_id_lists{false};
 };
 
 /// All columns of a task: the time, the metrics, and the dimensions, of which discovery may find more at any moment.
@@ -55,6 +56,7 @@ class StagedColumns {
   /// The rest is for the times when no thread is reading.
   std::size_t size() const { return columns_.size(); }
   StagedColumn& operator[](std::size_t index) { return columns_[index]; }
+  const StagedColumn& operator[](std::size_t index) const { return columns_[index]; }
   /// The time and the dimensions, in the order by which rows are sorted.
   std::vector<StagedColumn*> sort_order();
   void sort_dictionaries();

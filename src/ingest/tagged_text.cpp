@@ -4,12 +4,35 @@
 #include "ingest/plain_bytes.h"
 
 // After the tag, a value is its Value::Kind in one byte, and then: nothing; a byte; eight bytes; a 4-byte length and
-// the text; or a 4-byte count and the items, each of an object's after its name.
+// the text; or a 4-byte count and the items, each of an object's after its name. A list of ids has a byte of its
+// own in place of the kind, and then just the ids.
 
 namespace ovate {
 namespace {
 
 using Kind = Value::Kind;
+
+constexpr char kSmallIds = 'i';
+constexpr char kLargeIds = 'I';
+
+template <class Id>
+char* write_ids(char* __restrict out, std::span<const std::uint32_t> ids) {
+  for (const std::uint32_t wide : ids) {
+    const auto id = static_cast<Id>(wide);
+    std::memcpy(std::exchange(out, out + sizeof id), &id, sizeof id);
+  }
+  return out;
+}
+
+template <class Id>
+void append_ids(Buffer<std::uint32_t>& ids, std::string_view bytes) {
+  std::uint32_t* __restrict out = ids.extend(bytes.size() / sizeof(Id));
+  for (std::size_t i = 0; i < bytes.size() / sizeof(Id); ++i) {
+    Id id;
+    std::memcpy(&id, bytes.data() + i * sizeof id, sizeof id);
+    out[i] = id;
+  }
+}
 
 void put_count(std::string& out, std::size_t count) { put(out, static_cast<std::uint32_t>(count)); }
 
@@ -81,6 +104,18 @@ void append_list_as_text(std::string& out, const std::vector<std::string_view>& 
     out.push_back(static_cast<char>(is_null(item) ? Kind::Null : Kind::String));
     if (!is_null(item)) put_text(out, item);
   }
+}
+
+char* write_id_list(char* out, std::span<const std::uint32_t> ids, bool are_small) {
+  *out++ = kTag;
+  *out++ = are_small ? kSmallIds : kLargeIds;
+  return are_small ? write_ids<std::uint16_t>(out, ids) : write_ids<std::uint32_t>(out, ids);
+}
+
+bool is_id_list(std::string_view text) { return is_tagged(text) && (text[1] == kSmallIds || text[1] == kLargeIds); }
+
+void append_ids_of_list(Buffer<std::uint32_t>& ids, std::string_view id_list) {
+  (id_list[1] == kSmallIds ? append_ids<std::uint16_t> : append_ids<std::uint32_t>)(ids, id_list.substr(2));
 }
 
 Value value_of_text(std::string_view text) {

@@ -42,6 +42,27 @@ HWY_NOINLINE Key learn_key(const char* lead, JsonField& previous, bool may_span_
   return {&field, at};
 }
 
+/// Returns the end of a list of strings and nulls, or nullptr for any other value.
+HWY_NOINLINE const char* read_list(const char* at, bool may_span_lines, JsonScalars& scalars, JsonColumns::Cell cell) {
+  if (*at != '[') return nullptr;
+  Buffer<std::string_view>& items = cell.field.items;
+  const std::size_t first = items.size();
+  at = skip_space(at + 1, may_span_lines);
+  for (bool has_more = *at != ']'; has_more;) {
+    std::string_view item;
+    if (*at != '"') at = skip_space(at, may_span_lines);
+    at = *at == '"' ? scalars.read_string(at, item) : std::memcmp(at, "null", 4) == 0 ? at + 4 : nullptr;
+    if (at == nullptr) return nullptr;
+    items.push_back(item);
+    if (*at != ',') at = skip_space(at, may_span_lines);
+    has_more = *at == ',';
+    at += std::size_t{has_more};
+  }
+  if (*at != ']') return nullptr;
+  cell.set_list(first);
+  return at + 1;
+}
+
 }  // namespace
 
 const char* read_flat_json_row(const char* brace, bool may_span_lines, JsonScalars& scalars, JsonColumns& columns) {
@@ -60,7 +81,10 @@ const char* read_flat_json_row(const char* brace, bool may_span_lines, JsonScala
       field = key.field;
       at = key.value;
     }
-    at = scalars.read(at, JsonColumns::Cell{columns, *field, row});
+    const char* const value = at;
+    at = scalars.read(value, JsonColumns::Cell{columns, *field, row});
+    if (at == nullptr) [[unlikely]]
+      at = read_list(value, may_span_lines, scalars, {columns, *field, row});
     if (at == nullptr) {
       field->lead[0] = '\xFF';  // Never in UTF-8. More space may have come to follow the colon, so learn it anew.
       return nullptr;

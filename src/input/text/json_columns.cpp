@@ -1,5 +1,7 @@
 #include "input/text/json_columns.h"
 
+#include <numeric>
+
 #include "base/error.h"
 #include "base/strings.h"
 #include "input/flattener.h"
@@ -57,6 +59,39 @@ StringColumn strings_of(JsonField& field, std::size_t rows, bool has_nulls, cons
       StringTable{.entries = std::move(field.text_buffer), .padded = true, .owner = owner}));
 }
 
+struct ItemRange {
+  std::uint32_t count;
+  std::uint32_t first;
+};
+
+StringColumn lists_of(JsonField& field, std::size_t rows, const std::shared_ptr<const void>& owner) {
+  StringColumn lists{.offsets = {0}};
+  lists.ids.reserve(field.items.size() + rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (field.kinds[row] == JsonField::kList) {
+      const auto range = std::bit_cast<ItemRange>(field.numbers[row]);
+      std::uint32_t* ids = lists.ids.extend(range.count);
+      std::iota(ids, ids + range.count, range.first);
+    } else {
+      lists.ids.push_back(field.items.size());
+      field.items.push_back(field.kinds[row] == JsonField::kNull ? std::string_view() : field.texts[row]);
+    }
+    lists.offsets.push_back(lists.ids.size());
+  }
+  lists.table =
+      std::make_shared<StringTable>(StringTable{.entries = std::move(field.items), .padded = true, .owner = owner});
+  return lists;
+}
+
+Value list_of(const JsonField& field, std::size_t row) {
+  const auto range = std::bit_cast<ItemRange>(field.numbers[row]);
+  Value::Array items;
+  items.reserve(range.count);
+  for (const std::string_view item : std::span(field.items).subspan(range.first, range.count))
+    items.push_back(is_null(item) ? Value() : Value(item));
+  return items;
+}
+
 Value value_of(JsonField& field, std::size_t row) {
   switch (field.kinds[row]) {
     case JsonField::kBool:
@@ -69,6 +104,8 @@ Value value_of(JsonField& field, std::size_t row) {
       return field.texts[row];
     case JsonField::kNested:
       return std::move(field.nested[field.numbers[row]]);
+    case JsonField::kList:
+      return list_of(field, row);
     default:
       return {};
   }
@@ -88,6 +125,7 @@ Column column_of(JsonField& field, std::size_t rows, const std::shared_ptr<const
   const auto as_it_is = [](std::int64_t number, std::uint8_t) { return number; };
   if (kinds == JsonField::kNull) return NullColumn{rows};
   if (kinds == JsonField::kString) return strings_of(field, rows, has_nulls, owner);
+  if (field.is_textual && (kinds & ~JsonField::kString) == JsonField::kList) return lists_of(field, rows, owner);
   if (kinds == JsonField::kBool) return numbers_of<std::uint8_t>(field, rows, has_nulls, as_it_is);
   if (kinds == JsonField::kLong) return numbers_of<std::int64_t>(field, rows, has_nulls, as_it_is);
   if (kinds == JsonField::kDouble ||
@@ -108,6 +146,7 @@ void deactivate(JsonField& field) {
   field.text_buffer = {};
   field.number_buffer = {};
   field.nested = {};
+  field.items = {};
 }
 
 }  // namespace
@@ -118,8 +157,16 @@ void JsonColumns::Cell::set_nested(Value value) const {
   field.nested.push_back(std::move(value));
 }
 
+void JsonColumns::Cell::set_list(std::size_t first) const {
+  if (field.use == JsonField::Use::None) return field.items.clear();
+  set(JsonField::kList);
+  const auto count = static_cast<std::uint32_t>(field.items.size() - first);
+  field.numbers[row] = std::bit_cast<std::int64_t>(ItemRange{count, static_cast<std::uint32_t>(first)});
+}
+
 JsonColumns::JsonColumns(const FieldSelection& selection, bool keeps_nulls)
     : discovers_(selection.discover),
+      discovers_strings_(selection.discover && !selection.discover_nested),
       keeps_nulls_(keeps_nulls),
       fields_(2),
       capacity_(batch_rows_for(selection.named.size())) {
@@ -138,11 +185,13 @@ JsonColumns::JsonColumns(const FieldSelection& selection, bool keeps_nulls)
     field->name = name;
     set_use(*field, JsonField::Use::Named);
   }
-  for (const std::string& name : selection.numeric) {
+  const auto at = [&](const std::string& name) {
     JsonField* field = &root();
     for (const std::string_view key : split(name, kKeySeparator)) field = &add(*field, key);
-    field->is_numeric = true;
-  }
+    return field;
+  };
+  for (const std::string& name : selection.numeric) at(name)->is_numeric = true;
+  for (const std::string& name : selection.textual) at(name)->is_textual = true;
 }
 
 JsonField& JsonColumns::add(JsonField& parent, std::string_view key) {
@@ -157,6 +206,7 @@ JsonField& JsonColumns::add(JsonField& parent, std::string_view key) {
 
 void JsonColumns::set_use(JsonField& field, JsonField::Use use) {
   field.use = use;
+  field.is_textual = use == JsonField::Use::Discovered && discovers_strings_;
   field.kinds = use == JsonField::Use::None ? scratch_.kind_buffer.data() : nullptr;
   field.texts = scratch_.text_buffer.data();
   field.numbers = scratch_.number_buffer.data();

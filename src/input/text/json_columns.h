@@ -20,14 +20,14 @@ inline constexpr std::size_t kMaxJsonFields = 20'000;
 /// A key of the rows, or of an object in them, and its values in the current batch.
 struct JsonField {
   /// Bits, so that those of a column can be or-ed together.
-  enum Kind : std::uint8_t { kNull = 0, kBool = 1, kLong = 2, kDouble = 4, kString = 8, kNested = 16 };
+  enum Kind : std::uint8_t { kNull = 0, kBool = 1, kLong = 2, kDouble = 4, kString = 8, kNested = 16, kList = 32 };
   enum class Use : std::uint8_t { None, Discovered, Named };
   static constexpr std::size_t kMaxLeadBytes = 32;
 
   /// By row. They are null until the field has a value in this batch; those of an unused field point to scratch space.
   std::uint8_t* kinds = nullptr;
   std::string_view* texts = nullptr;
-  /// A boolean, a long, a double's bits, or an index into `nested`.
+  /// A boolean, a long, a double's bits, an index into `nested`, or a list's start in `items` above its length.
   std::int64_t* numbers = nullptr;
 
   /// The field that last followed this one.
@@ -40,6 +40,8 @@ struct JsonField {
   std::string name;
   Use use = Use::None;
   bool is_numeric = false;
+  /// It is read only as a string dimension, where a list of one is that one.
+  bool is_textual = false;
   /// The keys within it that are read as columns of their own.
   absl::flat_hash_map<std::string, JsonField*> members;
 
@@ -47,6 +49,8 @@ struct JsonField {
   Buffer<std::string_view> text_buffer;
   Buffer<std::int64_t> number_buffer;
   std::vector<Value> nested;
+  /// The strings and nulls of its lists.
+  Buffer<std::string_view> items;
 };
 
 /// Collects the values of JSON rows, of whatever kinds, and turns them into the narrowest columns that hold them.
@@ -75,6 +79,8 @@ class JsonColumns {
       set(JsonField::kString), field.texts[row] = text;
     }
     void set_nested(Value value) const;
+    /// The field's items from `first` on.
+    void set_list(std::size_t first) const;
 
    private:
     [[gnu::always_inline]] void set(JsonField::Kind kind) const {
@@ -107,6 +113,7 @@ class JsonColumns {
   void activate(JsonField& field);
 
   const bool discovers_;
+  const bool discovers_strings_;
   const bool keeps_nulls_;
   std::deque<JsonField> fields_;
   JsonField scratch_;

@@ -57,7 +57,7 @@ ItemIndex index_items(const NestedValues& values, IdSpan ids, BitmapKind kind) {
   }
   const LocalIds local = localize(items);
   return {write_number_dictionary(bytes_of(local.in_use), 4),
-          write_bitmap_index(local.ids, offsets, local.in_use.size(), kind)};
+          write_bitmap_index(local.ids, offsets, local.in_use.size(), kind, false)};
 }
 
 class AutomaticWriter {

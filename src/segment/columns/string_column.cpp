@@ -15,9 +15,6 @@ using IdSpan = std::span<const std::uint32_t>;
 struct StoredRows {
   IdSpan ids;
   IdSpan offsets;
-  /// The same for the index, where a row with no values holds null.
-  IdSpan indexed_ids = ids;
-  IdSpan indexed_offsets = offsets;
 };
 
 void write_rows(const ColumnOutput& output, std::span<const std::string_view> strings, bool has_null,
@@ -36,7 +33,7 @@ void write_rows(const ColumnOutput& output, std::span<const std::string_view> st
   body.adopt(multi_value ? write_id_lists(rows.ids, rows.offsets, cardinality, compression)
                          : write_ids(rows.ids, cardinality, compression));
   if (has_index) {
-    body.adopt(multi_value ? write_bitmap_index(rows.indexed_ids, rows.indexed_offsets, cardinality, output.spec.bitmap)
+    body.adopt(multi_value ? write_bitmap_index(rows.ids, rows.offsets, cardinality, output.spec.bitmap, true)
                            : write_bitmap_index(rows.ids, cardinality, output.spec.bitmap));
   }
   output.write("STRING", output.format("stringDictionary"), std::move(body), multi_value);
@@ -54,14 +51,11 @@ void write_lists(const ColumnOutput& output, const StringColumn& column) {
     return write_rows(output, strings, has_null, {column.ids, has_long_rows ? IdSpan(column.offsets) : IdSpan()});
   }
   const Buffer<std::uint32_t> ids = ids_after_null(column);
-  Buffer<std::uint32_t> filled_ids, filled_offsets = {0};
-  for (std::size_t row = 0; row < column.rows(); ++row) {
-    const IdSpan values = IdSpan(ids).subspan(column.offsets[row], column.ids_of(row).size());
-    values.empty() ? filled_ids.push_back(0) : filled_ids.append(values);
-    filled_offsets.push_back(filled_ids.size());
-  }
-  write_rows(output, strings, true,
-             has_long_rows ? StoredRows{ids, column.offsets, filled_ids, filled_offsets} : StoredRows{filled_ids});
+  if (has_long_rows) return write_rows(output, strings, true, {ids, column.offsets});
+  Buffer<std::uint32_t> one_each(column.rows());
+  for (std::size_t row = 0; row < column.rows(); ++row)
+    one_each[row] = column.ids_of(row).empty() ? 0 : ids[column.offsets[row]];
+  write_rows(output, strings, true, {one_each});
 }
 
 class StringDecoder final : public ColumnDecoder {

@@ -83,11 +83,12 @@ ByteWriter write_bitmap_index(std::span<const std::uint32_t> ids, std::size_t ca
 }
 
 ByteWriter write_bitmap_index(std::span<const std::uint32_t> ids, std::span<const std::uint32_t> offsets,
-                              std::size_t cardinality, BitmapKind kind) {
+                              std::size_t cardinality, BitmapKind kind, bool empty_is_null) {
   const auto for_each = [&](const auto& visit) {
     Buffer<std::uint32_t> last_row(cardinality, ~std::uint32_t{0});
     for (std::uint32_t row = 0; row + 1 < offsets.size(); ++row) {
-      for (std::size_t i = offsets[row]; i < offsets[row + 1]; ++i)
+      if (empty_is_null && offsets[row] == offsets[row + 1]) visit(0, row, 1);
+      for (std::size_t i = offsets[row], end = offsets[row + 1]; i < end; ++i)
         if (std::exchange(last_row[ids[i]], row) != row) visit(ids[i], row, 1);
     }
   };

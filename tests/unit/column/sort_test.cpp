@@ -5,6 +5,7 @@
 #include <cmath>
 #include <random>
 
+#include "base/parallel.h"
 #include "base/strings.h"
 
 namespace ovate {
@@ -53,6 +54,22 @@ TEST(Ranking, LongsWhetherDenseRepeatedOrScattered) {
                     [](auto left, auto right) { return (left > right) - (left < right); });
     }
   }
+}
+
+TEST(Ranking, ManyThreadsShareOneSort) {
+  std::mt19937_64 random(1);
+  Arena arena;
+  std::vector<std::int64_t> numbers(300'000);
+  std::vector<std::string_view> texts(numbers.size());
+  for (std::size_t i = 0; i < numbers.size(); ++i) {
+    numbers[i] = static_cast<std::int64_t>(random() % 400'000) * 1000;
+    if (i % 1000 != 0) texts[i] = arena.copy(std::to_string(numbers[i]));
+  }
+  with_threads(8, [&] {
+    expect_ranked(texts, rank_strings(texts, true), compare_texts);
+    expect_ranked(numbers, rank_numbers(numbers),
+                  [](auto left, auto right) { return (left > right) - (left < right); });
+  });
 }
 
 TEST(Ranking, DoublesAsInJava) {

@@ -79,7 +79,7 @@ class Scenario {
     sometimes("v", number());
     if (variety_ == 1) return row;
     sometimes("size", pick({number(), number() * (std::int64_t{1} << 57)}));
-    sometimes("tags", pick({word(), Value::array({word(), word()})}));
+    sometimes("tags", pick({word(), Value::array({word(), word()}), Value::array({word(), word(), word()})}));
     sometimes("ratio", static_cast<double>(number()) / 3);
     sometimes("any", pick<Value>({number(), word(), Value::object({{"k", number()}})}));
     return row;

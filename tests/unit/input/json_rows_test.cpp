@@ -27,6 +27,7 @@ std::string random_value(Dice& dice, int depth) {
   if (depth < 3 && dice.one_in(60)) return random_object(dice, depth + 1, "");
   if (depth < 3 && dice.one_in(60))
     return text("[{},{}]", random_value(dice, depth + 1), random_value(dice, depth + 1));
+  if (dice.one_in(15)) return dice.pick({"[]", "[ ]", R"(["a"])", "[null]", R"([ "a" , null,"b\"]" ])", R"(["a",1])"});
   if (dice.one_in(2)) {
     return dice.pick(
         {"null", "true", "false", "0", "-7", "1.5", "-2e3", "1E-2", "123456789012345678", "-9223372036854775808"});
@@ -117,6 +118,8 @@ TEST(JsonRows, DiscoveryAsStringsSkipsObjectsAndOrdersByFirstValue) {
   reading.fields = {.named = {"kept"}, .discover = true, .excluded = {"x"}};
   EXPECT_EQ(reading.of(R"({"a":null,"b":1,"o":{"k":1},"l":[[1]],"kept":{},"x":1} {"a":2,"b":[3]})").json(),
             R"([{"b":1,"kept":{}},{"b":[3],"a":2}])");
+  EXPECT_EQ(reading.of(R"({"x":["y"],"kept":["k"],"a":["p",null]} {"a":["q"]} {"a":"r"} {"x":["z"]})").json(),
+            R"([{"kept":["k"],"a":["p",null]},{"a":"q"},{"a":"r"},{}])");
 }
 
 TEST(JsonRows, MixedNumbersBecomeDoublesOnlyWhereNothingIsLost) {
