@@ -43,7 +43,7 @@ Column SketchAccumulator::finish() {
 
 std::size_t SketchAccumulator::allocated_bytes() const {
   return sketches_.capacity() * sizeof(void*) + sketch_count_ * kind_.least_bytes +
-         std::min(2 * added_bytes_, sketch_count_ * kind_.most_bytes);
+         std::min(4 * added_bytes_, sketch_count_ * kind_.most_bytes);
 }
 
 void SketchAccumulator::add_values(const ColumnPtr& column, std::span<const std::uint32_t> groups,

@@ -7,6 +7,7 @@
 
 #include "aggregate/sketch.h"
 #include "aggregate/sketch_operations.h"
+#include "column/sort.h"
 
 namespace ovate {
 namespace {
@@ -20,9 +21,14 @@ Compact read_sketch(std::string_view bytes) {
   return Compact::deserialize(bytes.data(), bytes.size());
 }
 
-std::string write_sketch(const Compact& sketch) {
+/// Sorts the hashes itself, which is several times as fast as the library does it.
+std::string write_sketch(const datasketches::theta_sketch& sketch) {
   if (sketch.is_empty()) return "";
-  const auto bytes = sketch.serialize();
+  std::vector<std::uint64_t> hashes;
+  hashes.reserve(sketch.get_num_retained());
+  for (const std::uint64_t hash : sketch) hashes.push_back(hash);
+  sort_keys(hashes);
+  const auto bytes = Compact(false, true, sketch.get_seed_hash(), sketch.get_theta64(), std::move(hashes)).serialize();
   return {bytes.begin(), bytes.end()};
 }
 
@@ -33,7 +39,7 @@ Built build(int size) {
       std::max<int>(std::countr_zero(static_cast<unsigned>(size)), datasketches::theta_constants::MIN_LG_K);
   return typename Built::builder()
       .set_lg_k(static_cast<std::uint8_t>(lg_k))
-      .set_resize_factor(datasketches::theta_constants::resize_factor::X2)
+      .set_resize_factor(datasketches::theta_constants::resize_factor::X4)
       .build();
 }
 
@@ -53,9 +59,11 @@ class ThetaSketch final : public Sketch {
 
   /// Only a union's result is cut to the nominal size, as Druid's sketches are.
   std::string serialize() const override {
+    if (!values_) return merged_ ? write_sketch(merged_->get_result(false)) : "";
+    if (!merged_ && std::cmp_less_equal(values_->get_num_retained(), size_)) return write_sketch(*values_);
     datasketches::theta_union all = merged_ ? *merged_ : build<datasketches::theta_union>(size_);
-    if (values_) all.update(*values_);
-    return write_sketch(all.get_result());
+    all.update(*values_);
+    return write_sketch(all.get_result(false));
   }
 
  private:
@@ -94,7 +102,7 @@ std::string theta_combine(SetOperation operation, std::span<const std::string_vi
     if (operation == SetOperation::Intersect) {
       datasketches::theta_intersection common;
       for (const std::string_view sketch : sketches) common.update(read_sketch(sketch));
-      return write_sketch(common.get_result());
+      return write_sketch(common.get_result(false));
     }
     Compact rest = read_sketch(sketches[0]);
     for (const std::string_view sketch : sketches.subspan(1))
