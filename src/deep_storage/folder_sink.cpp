@@ -31,7 +31,10 @@ class FolderSink final : public SegmentSink {
   }
 
   void write_back(const std::shared_ptr<LocalFile>& file) {
-    if (background_.backlog() < kMaxBacklog) background_.add([file] { file->start_write_back(); });
+    if (background_.backlog() >= kMaxBacklog) return;
+    // A large task reuses its pages of the cache: that is faster than new ones, and evicts nobody else's.
+    const bool is_large = ++write_backs_ > kCachedWriteBacks;
+    background_.add([file, is_large] { is_large ? file->release_written_pages() : file->start_write_back(); });
   }
 
   /// Syncing one segment takes eight calls, so many small ones are left to a single call for the whole file system.
@@ -55,6 +58,8 @@ class FolderSink final : public SegmentSink {
   }
 
  private:
+  /// About 128 MB.
+  static constexpr std::size_t kCachedWriteBacks = 32;
   /// Bounds the files that are open.
   static constexpr std::size_t kMaxBacklog = 64;
 
@@ -66,6 +71,7 @@ class FolderSink final : public SegmentSink {
   std::unique_ptr<UploadLayout> layout_;
   LocalFile root_;
   std::atomic<std::size_t> finished_ = 0;
+  std::atomic<std::size_t> write_backs_ = 0;
   std::atomic<bool> syncs_at_once_ = false;
   BackgroundWork background_;
 };

@@ -60,6 +60,8 @@ void LocalFile::start_write_back() const {
   sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
+void LocalFile::release_written_pages() const { posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED); }
+
 void LocalFile::sync() const {
   if (fdatasync(descriptor_) != 0) fail_with_errno("sync", path_);
 }

@@ -32,6 +32,8 @@ class LocalFile {
 
   /// Sends what has been written on its way to the disk, without waiting for it to arrive.
   void start_write_back() const;
+  /// Starts the write-back too, and drops from the page cache what is on the disk already.
+  void release_written_pages() const;
   void sync() const;
   /// Makes everything on this file's file system durable, and reports any write that failed since it was opened.
   void sync_file_system() const;
