@@ -6,18 +6,21 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from bench import ingestion, interfaces, report, serving
+from bench import ingestion, interfaces, report, serving, threads
 from bench.inputs import FOLDER, MissingInput
 from bench.session import Session
 from tools.toolchain import ROOT
 
 SUITES: dict[str, Callable[[Session], report.Table]] = {
-    "limits": ingestion.limits,
+    "threads": threads.speed_up,
+    "spills": ingestion.spills,
     "memory": ingestion.memory,
     "shapes": ingestion.bad_shapes,
     "interfaces": interfaces.interfaces,
     "wheel": interfaces.wheel,
     "spark": interfaces.spark,
+    "s3": ingestion.s3,
+    "years": ingestion.years_of_hours,
     # These come last, because the Druid that they start stays up.
     "headline": ingestion.headline,
     "cluster": serving.cluster,

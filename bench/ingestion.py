@@ -6,10 +6,11 @@ import os
 import tempfile
 
 from bench import shapes, variety
-from bench.inputs import FOLDER, MissingInput, in_one_file, spec_of
+from bench.inputs import FOLDER, MissingInput, files_of, in_one_file, spec_of
 from bench.report import Table, chart, megabytes, seconds, times
 from bench.session import Session, Timing, folder_bytes, median_seconds
 from bench.workloads import TUTORIAL, Json
+from tests.support.object_store import DRUID_S3_EXTENSION, druid_options, running_minio
 
 TITLES = {
     "edits": "edits: 1.7 GB of JSON",
@@ -19,6 +20,8 @@ TITLES = {
 }
 DRUID_GOALS = {"edits": 35, "flights": 35, "orders": 15}
 PEER_GOALS = {"edits": 3, "flights": 3, "orders": 2.5}
+COMPARED = ["Input", "Rows stored", "ovate, s", "Peer", "Peer, s", "Ratio"]
+MINIO_PORT = 19089
 CHART = FOLDER / "benchmark.svg"
 
 
@@ -109,6 +112,35 @@ def compaction(session: Session, rows: int) -> list[str]:
     return compared("compaction", rows, ovate.seconds, "Druid", druid, 15)
 
 
+def years_of_hours(session: Session) -> Table:
+    """The Broker is not waited for, since loading so many segments takes longer than making them."""
+    spec = spec_of("hourly_years")
+    ovate = session.ingest(spec, runs=1)
+    with session.with_own_druid("druid-datasketches") as other:
+        druid = other.druid_task(spec)
+        chunks = [len(list(folder.glob("segments/*/*"))) for folder in (session.home, other.druid_folder)]
+    assert chunks[0] == chunks[1]
+    return [COMPARED, compared(f"{chunks[0]:,} hourly chunks", stored_rows(ovate), ovate.seconds, "Druid", druid, 15)]
+
+
+def s3(session: Session) -> Table:
+    """From MinIO into MinIO, which shares the machine."""
+    table = [COMPARED]
+    (session.scratch / "minio").mkdir()
+    with running_minio(session.scratch / "minio", MINIO_PORT) as minio:
+        bucket = minio.with_new_bucket()
+        os.environ.update(bucket.env)
+        with session.with_own_druid(DRUID_S3_EXTENSION, *druid_options(bucket)) as other:
+            for workload in ("plain_events", "edits"):
+                spec = spec_of(workload)
+                uris = [bucket.put(f"{workload}/{file.name}", file.read_bytes()) for file in files_of(spec)]
+                spec = changed(spec, "ioConfig", inputSource={"type": "s3", "uris": uris})
+                ovate = session.ingest(spec, f"--deep-storage={bucket.uri}/ovate", runs=3)
+                druid, _ = druid_seconds(other, spec, stored_rows(ovate), runs=1)
+                table.append(compared(f"`{workload}`", stored_rows(ovate), ovate.seconds, "Druid", druid, 15))
+    return table
+
+
 def tutorial(session: Session) -> list[str]:
     if not TUTORIAL.exists():
         raise MissingInput("Druid's tutorial files in ../shared/druid-samples")
@@ -120,7 +152,7 @@ def tutorial(session: Session) -> list[str]:
 
 
 def other_inputs(session: Session) -> Table:
-    table = [["Input", "Rows stored", "ovate, s", "Peer", "Peer, s", "Ratio"]]
+    table = [COMPARED]
     for workload in variety.MAKERS:
         spec = spec_of(workload)
         ovate = session.ingest(spec, runs=3)
@@ -135,15 +167,15 @@ def other_inputs(session: Session) -> Table:
     return [*table, tutorial(session)]
 
 
-def limits(session: Session) -> Table:
-    """Fewer threads, and the tutorials' maxRowsInMemory."""
-    table = [["", "2 threads, s", "1 thread, s", "Speed-up", "`maxRowsInMemory` 25,000, s", "Slow-down"]]
+def spills(session: Session) -> Table:
+    """The tutorials' maxRowsInMemory."""
+    table = [["", "By default, s", "`maxRowsInMemory` 25,000, s", "Slow-down"]]
     for workload in TITLES:
         spec = spec_of(workload)
-        two, one = (session.ingest(spec, f"--threads={count}", runs=3).seconds for count in (2, 1))
-        spilled = session.ingest(changed(spec, "tuningConfig", maxRowsInMemory=25_000), "--threads=2", runs=3).seconds
-        slow_down = times(spilled / two, 1.5 if workload == "edits" else None, at_most=True)
-        table.append([f"`{workload}`", seconds(two), seconds(one), times(one / two, 1.8), seconds(spilled), slow_down])
+        free = session.ingest(spec, runs=3).seconds
+        spilled = session.ingest(changed(spec, "tuningConfig", maxRowsInMemory=25_000), runs=3).seconds
+        slow_down = times(spilled / free, 1.5 if workload == "edits" else None, at_most=True)
+        table.append([f"`{workload}`", seconds(free), seconds(spilled), slow_down])
     return table
 
 
@@ -173,7 +205,9 @@ def memory(session: Session) -> Table:
 def bad_shapes(session: Session) -> Table:
     table = [["Shape", "Rows stored", "No limit, s", "`--memory 1G`, s", "Peak, MB"]]
     for shape in shapes.MAKERS:
-        free, bounded = (session.ingest(spec_of(shape), *options, runs=1) for options in ([], ["--memory=1G"]))
+        # Removing 100,000 segments from a disk takes minutes.
+        with session.disk_aside():
+            free, bounded = (session.ingest(spec_of(shape), *options, runs=1) for options in ([], ["--memory=1G"]))
         assert stored_rows(bounded) == stored_rows(free)
         table.append(
             [

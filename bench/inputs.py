@@ -10,6 +10,7 @@ from bench import shapes, variety, workloads
 from tools.toolchain import CACHE
 
 FOLDER = CACHE / "bench-data"
+MAKERS = workloads.MAKERS | variety.MAKERS | shapes.MAKERS | {"hourly_years": variety.hourly_years}
 
 
 class MissingInput(Exception):
@@ -25,8 +26,8 @@ def spec_file(workload: str, scale: float = 1) -> Path:
     if not spec.exists():
         out.mkdir(parents=True, exist_ok=True)
         with duckdb.connect() as db:
-            db.execute("SET TimeZone = 'UTC'")
-            (workloads.MAKERS | variety.MAKERS | shapes.MAKERS)[workload](db, out, scale)
+            db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+            MAKERS[workload](db, out, scale)
         shutil.rmtree(out / "scratch", ignore_errors=True)
     return spec
 

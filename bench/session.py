@@ -7,8 +7,9 @@ import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +20,7 @@ from tests.support import real_druid
 from tools.toolchain import ROOT
 
 DRUID_PORT = 19080
+OTHER_DRUID_PORT = 19180
 
 
 @dataclass(frozen=True, order=True)
@@ -61,18 +63,30 @@ def folder_bytes(folder: Path) -> int:
 
 
 class Session(contextlib.ExitStack):
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, druid_port: int = DRUID_PORT) -> None:
         super().__init__()
         self.scratch = scratch
         self.program = Path(os.environ["OVATE_PROGRAM"])
         self.home = scratch / "home"
-        self.overlord = f"http://localhost:{DRUID_PORT + real_druid.PORTS['coordinator']}"
-        self.broker = f"http://localhost:{DRUID_PORT + real_druid.PORTS['broker']}"
+        self.druid_port = druid_port
+        self.overlord = f"http://localhost:{druid_port + real_druid.PORTS['coordinator']}"
+        self.broker = f"http://localhost:{druid_port + real_druid.PORTS['broker']}"
 
     def save(self, document: Json) -> Path:
         file = self.scratch / "document.json"
         file.write_text(json.dumps(document))
         return file
+
+    @contextlib.contextmanager
+    def disk_aside(self) -> Iterator[None]:
+        """Keeps the home in memory for a while."""
+        on_disk = self.home
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+            self.home = Path(folder) / "home"
+            try:
+                yield
+            finally:
+                self.home = on_disk
 
     def run(self, *arguments: str | Path, program: Path | None = None) -> Timing:
         return time_process([program or self.program, *arguments, "--home", self.home])
@@ -97,16 +111,30 @@ class Session(contextlib.ExitStack):
 
         return median_of(3, run)
 
-    @cached_property
-    def druid_folder(self) -> Path:
-        """Starts the cluster on first use."""
+    def start_druid(self, extension: str, *options: str) -> Path:
+        """It runs until the session ends."""
         if not (shutil.which("java") and shutil.which("mvn")):
             raise MissingInput("Java and Maven, for a real Druid")
         folder = self.scratch / "druid"
-        script = [sys.executable, real_druid.__file__, f"--port={DRUID_PORT}", "--extension=druid-datasketches"]
+        script = [sys.executable, real_druid.__file__, f"--port={self.druid_port}", f"--extension={extension}"]
         self.callback(subprocess.run, [*script, "stop", str(folder)], check=True)
-        subprocess.run([*script, "start", str(folder), "--heap=10g", "--fast-queries"], check=True, stdout=sys.stderr)
+        subprocess.run([*script, "start", str(folder), "--heap=10g", *options], check=True, stdout=sys.stderr)
         return folder
+
+    @cached_property
+    def druid_folder(self) -> Path:
+        """Starts the cluster on first use."""
+        return self.start_druid("druid-datasketches", "--fast-queries")
+
+    @contextlib.contextmanager
+    def with_own_druid(self, extension: str, *options: str) -> Iterator["Session"]:
+        """Another session, for a cluster that is set up otherwise or that would slow the later suites."""
+        with (
+            tempfile.TemporaryDirectory(dir=self.scratch) as scratch,
+            Session(Path(scratch), OTHER_DRUID_PORT) as other,
+        ):
+            other.druid_folder = other.start_druid(extension, *options)
+            yield other
 
     def druid_task(self, spec: Json) -> float:
         """The task's own duration, on an Indexer that is already running."""

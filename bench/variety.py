@@ -121,9 +121,15 @@ def time_pattern(db: Database, out: Path, scale: float) -> None:
 
 
 def hourly_chunks(db: Database, out: Path, scale: float) -> None:
-    """Druid needs minutes for each year of hours, so this has two months of them."""
+    """Two months of hours."""
     events(db, 500_000 * scale, days=61)
     write_csv(db, out, "hourly_chunks", schema(EVENT_COLUMNS, "hour"))
+
+
+def hourly_years(db: Database, out: Path, scale: float) -> None:
+    """Two years of hours, which take Druid so long that they have a suite of their own."""
+    events(db, 2e6 * scale, days=731)
+    write_csv(db, out, "hourly_years", schema(EVENT_COLUMNS, "hour"))
 
 
 def plain_events(db: Database, out: Path, scale: float) -> None:

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.cluster_checks import await_pages, pages, rows, scan, spec, used_segments
 from tests.support.fixtures_druid import running_druid
-from tests.support.fixtures_stores import ACCOUNT, SECRET
+from tests.support.object_store import DRUID_S3_EXTENSION, druid_options
 
 
 @pytest.fixture(scope="module")
@@ -14,21 +14,9 @@ def bucket(minio):
 
 @pytest.fixture(scope="module")
 def cluster(bucket, tmp_path_factory):
-    properties = {
-        "storage.type": "s3",
-        "storage.bucket": bucket.bucket,
-        "storage.baseKey": "druid/segments",
-        "storage.disableAcl": "true",
-        "s3.accessKey": ACCOUNT,
-        "s3.secretKey": SECRET,
-        "s3.protocol": "http",
-        "s3.enablePathStyleAccess": "true",
-        "s3.endpoint.url": bucket.endpoint,
-        "s3.endpoint.signingRegion": "us-east-1",
-    }
     # Each task is a JVM. With one slot, ovate's lock holders also publish while they are still pending.
-    options = ["--middle-manager", "--slots=1", *(f"--set={name}={value}" for name, value in properties.items())]
-    with running_druid(tmp_path_factory.mktemp("druid_s3"), ["druid-s3-extensions:29.0.0"], options) as druid:
+    options = ["--middle-manager", "--slots=1", *druid_options(bucket)]
+    with running_druid(tmp_path_factory.mktemp("druid_s3"), [DRUID_S3_EXTENSION], options) as druid:
         yield druid
 
 
