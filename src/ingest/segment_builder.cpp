@@ -1,5 +1,8 @@
 #include "ingest/segment_builder.h"
 
+#include <bit>
+#include <map>
+
 #include "base/parallel.h"
 #include "base/strings.h"
 #include "column/gather.h"
@@ -14,14 +17,13 @@ namespace {
 /// Builds the segments of one plan.
 class SegmentBuilder {
  public:
-  SegmentBuilder(const SegmentPlan& plan, const BuildContext& context, MemoryGate& gate)
+  SegmentBuilder(const SegmentPlan& plan, const BuildContext& context, std::size_t memory_bytes)
       : plan_(plan),
         context_(context),
         schema_(context.staged.schema()),
         memory_(plan.slices, context.staged),
-        keep_columns_(memory_.at_most <= gate.capacity()),
-        pass_(gate, std::min(memory_.at_most, gate.capacity())),
-        column_gate_(keep_columns_ ? -1 : gate.capacity() - std::min(memory_.to_sort, gate.capacity())),
+        keep_columns_(memory_.at_most <= memory_bytes),
+        column_gate_(keep_columns_ ? -1 : memory_bytes - std::min(memory_.to_sort, memory_bytes)),
         loaded_(context.staged.size()) {
     for (StagedColumn* column : context.staged.sort_order()) {
       if (is_stored(*column)) dimensions_.push_back(column);
@@ -179,7 +181,6 @@ class SegmentBuilder {
   /// Whether the columns that the sort loads stay loaded until they are written. If not, no other plan is built
   /// meanwhile.
   const bool keep_columns_;
-  const MemoryGate::Pass pass_;
   MemoryGate column_gate_;
   std::vector<StagedColumn*> dimensions_;
   std::vector<StagedColumn*> metrics_;
@@ -199,12 +200,23 @@ std::vector<SegmentRecord> build_segments(std::vector<SegmentPlan> plans, std::s
   std::size_t rows = 0;
   for (const SegmentPlan& plan : plans) rows += row_count(plan.slices);
   context.job.progress.begin("building", rows);
-  MemoryGate gate(memory_bytes);
+  const std::size_t threads = context.job.resources.threads;
   std::vector<std::vector<SegmentRecord>> built(plans.size());
-  parallel_for(plans.size(), [&](std::size_t i) {
-    built[i] = SegmentBuilder(plans[i], context, gate).build(plans.size() - i < context.job.resources.threads);
-    plans[i].slices = {};
-  });
+  // Plans are grouped by how many like them fit at once, since a thread that waited for memory could not help others.
+  std::map<std::size_t, std::vector<std::size_t>> groups;
+  for (std::size_t i = 0; i < plans.size(); ++i) {
+    const std::size_t fitting = memory_bytes / (BuildMemory(plans[i].slices, context.staged).at_most + 1);
+    groups[fitting >= threads ? threads : std::bit_floor(std::max<std::size_t>(fitting, 1))].push_back(i);
+  }
+  for (const auto& [at_once, group] : groups) {
+    const auto build = [&](std::size_t place) {
+      const bool leaves_threads_idle = std::min(at_once, group.size() - place) < threads;
+      SegmentPlan& plan = plans[group[place]];
+      built[group[place]] = SegmentBuilder(plan, context, memory_bytes).build(leaves_threads_idle);
+      plan.slices = {};
+    };
+    parallel_for(group.size(), build, at_once);
+  }
   std::vector<SegmentRecord> records;
   for (std::vector<SegmentRecord>& some : built) std::ranges::move(some, std::back_inserter(records));
   return records;
