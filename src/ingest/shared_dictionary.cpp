@@ -14,6 +14,8 @@ constexpr std::size_t kInlineBytes = 16;
 constexpr std::uint32_t kAbsent = -1;
 /// Tables with more slots do not stay in the processor's cache, so their look-ups are prefetched.
 constexpr std::size_t kCachedSlots = 1 << 13;
+/// Nor does any table where batches are this short, since the rows are then very wide.
+constexpr std::size_t kFewTexts = 200;
 constexpr std::size_t kEntriesToJudgeVariety = 1 << 16;
 
 /// Sixteen bytes read from kMasks[16 - n] keep the first n bytes of a string.
@@ -85,7 +87,7 @@ struct SharedDictionary::Table {
 
   template <bool kPadded>
   void find_all(std::span<const std::string_view> texts, std::uint32_t* ids) const {
-    if (slots.size() <= kCachedSlots) {
+    if (slots.size() <= kCachedSlots && texts.size() >= kFewTexts) {
       for (const std::string_view text : texts) {
         const Key key = is_null(text) ? Key() : Key::of(text, kPadded);
         *ids++ = is_null(text) ? 0 : find(key, key.hash());
