@@ -5,7 +5,6 @@ import shutil
 import statistics
 import subprocess
 import time
-from collections import Counter
 
 from bench.ingestion import TITLES
 from bench.inputs import spec_of
@@ -17,42 +16,36 @@ MANY = 32
 CORES = len(os.sched_getaffinity(0))
 
 
-def seconds_by_ready_threads(session: Session, spec: Json) -> dict[int, float]:
-    """For how long a load with many threads had each number of them running or waiting for a core.
+def serial_share(session: Session, spec: Json, threads: int) -> float:
+    """The share of a load's work that was done while no other thread ran or waited for a core.
 
-    The kernel counts the whole machine's, so nothing else may run.
+    The kernel counts the whole machine's threads, so nothing else may run.
     """
     shutil.rmtree(session.home, ignore_errors=True)
-    command = [session.program, "run", session.save(spec), f"--threads={MANY}", f"--home={session.home}"]
-    spent: dict[int, float] = Counter()
+    command = [str(session.program), "run", str(session.save(spec)), f"--threads={threads}", f"--home={session.home}"]
+    serial = total = 0.0
     with open("/proc/loadavg", "rb") as load, subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         before = time.perf_counter()
         while process.poll() is None:
             time.sleep(0.001)
-            others = int(os.pread(load.fileno(), 100, 0).split()[3].split(b"/")[0]) - 1
-            now = time.perf_counter()
-            spent[min(max(others, 1), MANY)] += now - before
-            before = now
+            ready = int(os.pread(load.fileno(), 100, 0).split()[3].split(b"/")[0]) - 1
+            spent = time.perf_counter() - before
+            before += spent
+            serial += spent if ready <= 1 else 0
+            total += spent * min(max(ready, 1), CORES)
     assert process.returncode == 0
-    return spent
-
-
-def parallelism(session: Session, spec: Json) -> tuple[float, float]:
-    """The share of the work that only one thread could do, and how many threads could work on average."""
-    work = {ready: spent * min(ready, CORES) for ready, spent in seconds_by_ready_threads(session, spec).items()}
-    total = sum(work.values())
-    return work.get(1, 0) / total, total / sum(some / ready for ready, some in work.items())
+    return serial / total
 
 
 def speed_up(session: Session) -> Table:
-    table = [["", "1 thread, s", "2 threads, s", "Speed-up", f"Serial share of {MANY} threads", "Their parallelism"]]
+    table = [["", "1 thread, s", "2 threads, s", "Speed-up", "Serial share with 2", f"With {MANY}"]]
     with session.disk_aside():
         for workload in TITLES:
             spec = spec_of(workload)
             # In turns, since the machine's speed drifts.
             pairs = [[session.ingest(spec, f"--threads={count}", runs=1).seconds for count in (1, 2)] for _ in range(5)]
             one, two = map(statistics.median, zip(*pairs, strict=True))
-            serial, average = sorted(parallelism(session, spec) for _ in range(3))[1]
-            measured = [seconds(one), seconds(two), times(one / two, 1.8), f"{serial:.1%}", f"{average:.1f}"]
+            shares = [statistics.median(serial_share(session, spec, count) for _ in range(3)) for count in (2, MANY)]
+            measured = [seconds(one), seconds(two), times(one / two, 1.8), *(f"{share:.1%}" for share in shares)]
             table.append([f"`{workload}`", *measured])
     return table

@@ -136,8 +136,10 @@ void carry_over(const std::vector<SegmentPtr>& appended, const CommitRequest& re
     next = {.partition = next.partition + 1, .core_partitions = segment.shard.core_partitions};
   }
   for (const SegmentPtr& segment : appended) {
-    auto around = next_shard.upper_bound({segment->interval.start, kMaxInstant});
-    if (around == next_shard.begin() || !(--around)->first.contains(segment->interval)) conflict_in(segment->interval);
+    const auto later = next_shard.upper_bound({segment->interval.start, kMaxInstant});
+    if (later == next_shard.begin()) conflict_in(segment->interval);
+    const auto around = std::prev(later);
+    if (!around->first.contains(segment->interval)) conflict_in(segment->interval);
     SegmentRecord& copy = added.emplace_back(*segment);
     copy.interval = around->first;
     copy.shard = around->second;

@@ -92,6 +92,8 @@ class AnyJsonRow::Reader {
   void read_scalar(std::string_view token, Sink sink) {
     const char* end = scalars_.read(token.data(), sink);
     const char* const token_end = token.data() + token.size();
+    // simdjson would take the value for a key, and skip on, even past the row's end.
+    if (*token_end == ':') throw Malformed{describe(simdjson::TAPE_ERROR)};
     if (end != nullptr && (end == token_end || (end < token_end && trim({end, token_end}).empty()))) return;
     const bool is_non_number =
         token.starts_with("NaN") || token.starts_with("Infinity") || token.starts_with("-Infinity");

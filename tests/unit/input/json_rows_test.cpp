@@ -97,6 +97,12 @@ TEST(JsonRows, AFirstLineThatIsCutShortIsOneBadRow) {
   EXPECT_EQ(read.unparseable[2].origin.text, "{\"t\":\"5");
 }
 
+TEST(JsonRows, AColonAfterAValueIsABadRow) {
+  const ReadRows read = TextReading().of("{\"t\":1}\n{\"o\":[\"a\":\"2\"},\"s\":1}\n{\"o\":[\"a\":1}]}\n");
+  EXPECT_EQ(read.json(), R"([{"t":1}])");
+  EXPECT_EQ(read.unparseable.size(), 2);
+}
+
 TEST(JsonRows, TruncatedArraysAndIndentedObjectsFail) {
   EXPECT_MENTIONS(TextReading().failure("[{\"t\":1},\n{\"t\":2}"), "truncated");
   EXPECT_MENTIONS(TextReading().failure("{\n \"t\":1\n}\n{\n \"t\":"), "truncated");
