@@ -5,12 +5,13 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from bench.inputs import MissingInput, spec_file, spec_of
 from bench.report import Table, seconds, times
 from bench.serving import server
-from bench.session import Session, median_seconds, time_process
+from bench.session import Session, median_seconds, medians_in_turns, time_process
 from bench.workloads import Json
 from tests.support import real_druid
 from tools.toolchain import ROOT, python_environment
@@ -74,6 +75,7 @@ def spark(session: Session) -> Table:
         ["Spark's repartitioned, sorted Parquet write", seconds(taken["parquet"]), ""],
         ["`ovate.spark.write`", seconds(taken["write"]), times(taken["write"] / taken["parquet"], 1.5, at_most=True)],
         ["`ovate.spark.run`, from the TSV files", seconds(taken["run"]), times(taken["run"] / taken["parquet"])],
+        ["`ovate.spark.write` of 1,000 rows", seconds(taken["small"]), times(taken["small"] / taken["small parquet"])],
     ]
 
 
@@ -86,9 +88,9 @@ def wheel(session: Session) -> Table:
     subprocess.run([installed / "bin/pip", "install", "--quiet", newest], check=True)
     table = [["", "Development build, s", "Wheel, s", "Ratio"]]
     for workload in ("edits", "flights"):
-        built, packaged = (
-            session.ingest(spec_of(workload), program=program).seconds
-            for program in (session.program, installed / "bin/ovate")
+        programs = (session.program, installed / "bin/ovate")
+        built, packaged = medians_in_turns(
+            [partial(session.ingest, spec_of(workload), runs=1, program=program) for program in programs], rounds=9
         )
         table.append([f"`{workload}`", seconds(built), seconds(packaged), times(packaged / built, 1.05, at_most=True)])
     return table

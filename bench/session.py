@@ -49,6 +49,12 @@ def median_of(runs: int, measure: Callable[[], Timing]) -> Timing:
     return sorted(measure() for _ in range(runs))[runs // 2]
 
 
+def medians_in_turns(measures: Sequence[Callable[[], Timing]], rounds: int) -> list[float]:
+    """For a close comparison, since the machine's speed drifts."""
+    timings = [[measure().seconds for measure in measures] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*timings, strict=True)]
+
+
 def median_seconds(runs: int, work: Callable[[], object]) -> float:
     def seconds() -> float:
         start = time.perf_counter()

@@ -33,6 +33,8 @@ def main(spec: Path, parquet_input: Path, scratch: Path) -> None:
         "parquet": best_of_two(lambda: ordered.write.parquet(str(output)), output),
         "write": best_of_two(lambda: ovate.spark.write(rows, spec=spec, home=output), output),
         "run": best_of_two(lambda: ovate.spark.run(spark, spec, home=output), output),
+        "small": best_of_two(lambda: ovate.spark.write(rows.limit(1000), spec=spec, home=output), output),
+        "small parquet": best_of_two(lambda: rows.limit(1000).write.parquet(str(output)), output),
     }
     spark.stop()
     print(json.dumps(seconds))

@@ -5,11 +5,12 @@ import shutil
 import statistics
 import subprocess
 import time
+from functools import partial
 
 from bench.ingestion import TITLES
 from bench.inputs import spec_of
 from bench.report import Table, seconds, times
-from bench.session import Session
+from bench.session import Session, medians_in_turns
 from bench.workloads import Json
 
 MANY = 32
@@ -42,9 +43,8 @@ def speed_up(session: Session) -> Table:
     with session.disk_aside():
         for workload in TITLES:
             spec = spec_of(workload)
-            # In turns, since the machine's speed drifts.
-            pairs = [[session.ingest(spec, f"--threads={count}", runs=1).seconds for count in (1, 2)] for _ in range(5)]
-            one, two = map(statistics.median, zip(*pairs, strict=True))
+            loads = [partial(session.ingest, spec, f"--threads={count}", runs=1) for count in (1, 2)]
+            one, two = medians_in_turns(loads, rounds=5)
             shares = [statistics.median(serial_share(session, spec, count) for _ in range(3)) for count in (2, MANY)]
             measured = [seconds(one), seconds(two), times(one / two, 1.8), *(f"{share:.1%}" for share in shares)]
             table.append([f"`{workload}`", *measured])
