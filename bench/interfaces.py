@@ -1,12 +1,14 @@
 """The same loads through each interface that users call."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
 import time
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 from bench.inputs import MissingInput, spec_file, spec_of
 from bench.report import Table, seconds, times
@@ -79,11 +81,13 @@ def spark(session: Session) -> Table:
     ]
 
 
+@mock.patch.dict(os.environ, PYTHONPATH="")
 def wheel(session: Session) -> Table:
     """The command of an installed wheel, started through its console script."""
     subprocess.run([ROOT / "dev", "package"], check=True, stdout=sys.stderr)
     installed = session.scratch / "installed"
-    subprocess.run([sys.executable, "-m", "venv", installed], check=True)
+    # The wheel is for the Python that runs ./dev.
+    subprocess.run(["python3", "-m", "venv", installed], check=True)
     newest = max((ROOT / "dist").glob("*.whl"), key=lambda file: file.stat().st_mtime)
     subprocess.run([installed / "bin/pip", "install", "--quiet", newest], check=True)
     table = [["", "Development build, s", "Wheel, s", "Ratio"]]
