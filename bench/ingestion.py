@@ -4,12 +4,14 @@ import copy
 import json
 import os
 import tempfile
+import time
 
 from bench import shapes, variety
 from bench.inputs import FOLDER, MissingInput, files_of, in_one_file, spec_of
 from bench.report import Table, chart, megabytes, seconds, times
 from bench.session import Session, Timing, folder_bytes, median_seconds
 from bench.workloads import TUTORIAL, Json
+from tests.support import real_druid
 from tests.support.object_store import DRUID_S3_EXTENSION, druid_options, running_minio
 
 TITLES = {
@@ -113,14 +115,20 @@ def compaction(session: Session, rows: int) -> list[str]:
 
 
 def years_of_hours(session: Session) -> Table:
-    """The Broker is not waited for, since loading so many segments takes longer than making them."""
+    """Druid needs many minutes, so it is stopped once it is well past the goal."""
     spec = spec_of("hourly_years")
     ovate = session.ingest(spec, runs=1)
+    name = f"{len(list(session.home.glob('segments/*/*'))):,} hourly chunks"
+    limit = 20 * ovate.seconds
     with session.with_own_druid("druid-datasketches") as other:
-        druid = other.druid_task(spec)
-        chunks = [len(list(folder.glob("segments/*/*"))) for folder in (session.home, other.druid_folder)]
-    assert chunks[0] == chunks[1]
-    return [COMPARED, compared(f"{chunks[0]:,} hourly chunks", stored_rows(ovate), ovate.seconds, "Druid", druid, 15)]
+        api = f"{other.overlord}/druid/indexer/v1/task"
+        task = real_druid.http(api, spec)["task"]
+        time.sleep(limit)
+        status = real_druid.http(f"{api}/{task}/status")["status"]
+    if status["statusCode"] == "RUNNING":
+        return [COMPARED, compared(name, stored_rows(ovate), ovate.seconds, "Druid, stopped unfinished", limit, 15)]
+    assert status["statusCode"] == "SUCCESS"
+    return [COMPARED, compared(name, stored_rows(ovate), ovate.seconds, "Druid", status["duration"] / 1000, 15)]
 
 
 def s3(session: Session) -> Table:
