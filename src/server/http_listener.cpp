@@ -23,6 +23,30 @@ constexpr int kPatienceSeconds = 300;
 /// For a cancelled query to send its error.
 constexpr std::chrono::seconds kLastWords(1);
 
+/// In a burst, the library's pool counts a thread that is waking up as idle, and then leaves a connection waiting
+/// until another has closed. Only the accepting thread calls this.
+class ThreadPerConnection final : public httplib::TaskQueue {
+ public:
+  bool enqueue(std::function<void()> serve) override {
+    const auto has_ended = [](const std::future<void>& connection) {
+      return connection.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    };
+    while (std::erase_if(open_, has_ended) == 0 && std::cmp_greater_equal(open_.size(), kMaxConnections))
+      open_.front().wait_for(std::chrono::milliseconds(10));
+    try {
+      open_.push_back(std::async(std::launch::async, std::move(serve)));
+      return true;
+    } catch (const std::system_error&) {
+      return false;
+    }
+  }
+
+  void shutdown() override { open_.clear(); }
+
+ private:
+  std::vector<std::future<void>> open_;
+};
+
 Request without_body(const httplib::Request& request) {
   return {.method = request.method == "HEAD" ? "GET" : request.method,
           .target = request.target,
@@ -113,7 +137,7 @@ struct HttpListener::State {
   }
 
   void configure() {
-    server->new_task_queue = [] { return new httplib::ThreadPool(4, kMaxConnections); };
+    server->new_task_queue = [] { return new ThreadPerConnection; };
     server->set_tcp_nodelay(true)
         .set_keep_alive_max_count(std::numeric_limits<int>::max())
         .set_keep_alive_timeout(kIdleSeconds)

@@ -145,3 +145,19 @@ def test_limits(serve):
     # What curl -d says, of a body that is larger than a form may be.
     as_form = {"Content-Type": "application/x-www-form-urlencoded"}
     assert server.call(TASKS, index_spec("d", [ROW] * 1000), headers=as_form)[0] == 200
+
+
+def test_no_connection_of_a_burst_waits_for_another_to_close(server):
+    connections = []
+    for _ in range(20):
+        burst = [http.client.HTTPConnection(server.url.removeprefix("http://"), timeout=30) for _ in range(8)]
+        connections += burst
+        for connection in burst:
+            connection.connect()
+        for connection in burst:
+            connection.request("GET", "/status/health")
+            assert connection.getresponse().read() == b"true"
+        # Leaves the server a thread that has just been freed.
+        connections.pop().close()
+    for connection in connections:
+        connection.close()
