@@ -60,13 +60,14 @@ def _metadata() -> str:
     return "".join(f"{key}: {value}\n" for key, value in fields) + "\n" + readme.read_text()
 
 
-def _lay_out_package(root: Path, python: Path, licenses: Path) -> None:
+def _lay_out_package(root: Path, python: Path, abi: str, licenses: Path) -> None:
     built = build("ovate", "_native", profile="wheel", python=python)
     shutil.copytree(ROOT / "python/ovate", root / "ovate", ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(ROOT / "python/_ovate_command.py", root)
     shutil.copytree(toolchain() / "share/zoneinfo", root / "ovate/share/zoneinfo")
     (root / "ovate/bin").mkdir()
-    (module,) = (built / "python/ovate").glob("_native.*.so")
+    # The folder may hold another Python's module too.
+    (module,) = (built / "python/ovate").glob("_native.abi3.so" if abi.endswith("abi3") else "_native.cpython-311-*.so")
     binaries = [shutil.copy(built / "ovate", root / "ovate/bin"), shutil.copy(module, root / "ovate")]
     bundle([Path(binary) for binary in binaries], toolchain(), root / "ovate/lib", licenses)
 
@@ -92,7 +93,7 @@ def build_wheel(wheel_directory: str, config_settings: object = None, metadata_d
         info = root / f"{NAME}.dist-info"
         (info / "licenses").mkdir(parents=True)
         shutil.copy(ROOT / "LICENSE", info / "licenses")
-        _lay_out_package(root, python, info / "licenses")
+        _lay_out_package(root, python, abi, info / "licenses")
         (info / "METADATA").write_text(_metadata())
         (info / "WHEEL").write_text(f"Wheel-Version: 1.0\nGenerator: ovate\nRoot-Is-Purelib: false\nTag: {tag}\n")
         (info / "entry_points.txt").write_text(f"[console_scripts]\novate = {PROJECT['scripts']['ovate']}\n")
