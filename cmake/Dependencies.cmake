@@ -4,7 +4,7 @@ foreach(package IN ITEMS absl Arrow CLI11 CURL FastFloat fmt httplib hwy mimallo
 endforeach()
 
 # These ship no CMake package. Their headers lie beside the others.
-foreach(library IN ITEMS bz2 isal jq lz4 lzf lzma snappy sqlite3 xxhash zip)
+foreach(library IN ITEMS bz2 crypto isal jq lz4 lzf lzma snappy sqlite3 xxhash zip)
   find_library(${library}_LIBRARY ${library} REQUIRED)
   add_library(system::${library} UNKNOWN IMPORTED)
   set_target_properties(system::${library} PROPERTIES IMPORTED_LOCATION ${${library}_LIBRARY})

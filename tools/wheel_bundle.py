@@ -58,9 +58,8 @@ def _copy_licenses(libraries: set[str], prefix: Path, licenses: Path) -> None:
 
 
 def bundle(binaries: list[Path], prefix: Path, folder: Path, licenses: Path) -> None:
-    """Fills `folder` with the libraries, and changes `binaries` in place to use them."""
+    """Adds the libraries to `folder`, and changes `binaries` in place to use them."""
     names = {name: name.replace(".so", "-ovate.so", 1) for name in sorted(_needed_libraries(binaries, prefix))}
-    folder.mkdir()
     libraries = [Path(shutil.copy(prefix / "lib" / old, folder / new)) for old, new in names.items()]
     # nm also prints the name of each file, with a colon.
     listed = _run(prefix, "nm", "-Dj", "--defined-only", "--without-symbol-versions", *libraries)

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "base/json.h"
+#include "base/on_demand.h"
 #include "calls.h"
 #include "export/arrow_stream.h"
 #include "task/workspace_read.h"
@@ -93,7 +94,7 @@ void release_and_delete(void* pointer) noexcept {
 
 nb::capsule open_schema(const std::string& split) {
   auto schema = std::make_unique<ArrowSchema>();
-  export_schema(parse_split(split).fields, schema.get());
+  OVATE_ON_DEMAND(typed_formats, export_schema)(parse_split(split).fields, schema.get());
   return {schema.release(), "arrow_schema", release_and_delete<ArrowSchema>};
 }
 
@@ -103,8 +104,9 @@ nb::capsule open_stream(const std::string& json) {
   std::vector<Split> splits;
   for (const std::string& split : arguments["splits"].strings()) splits.push_back(parse_split(split));
   auto stream = std::make_unique<ArrowArrayStream>();
-  export_arrow_stream(parse_split(arguments["schema"].as_string()).fields, std::move(splits),
-                      reader_options(workspace_options(arguments)), stream.get());
+  OVATE_ON_DEMAND(typed_formats, export_arrow_stream)(parse_split(arguments["schema"].as_string()).fields,
+                                                      std::move(splits), reader_options(workspace_options(arguments)),
+                                                      stream.get());
   InterruptibleStream::wrap(stream.get());
   return {stream.release(), "arrow_array_stream", release_and_delete<ArrowArrayStream>};
 }

@@ -7,6 +7,10 @@
 
 namespace ovate {
 
+std::string message_of(const std::exception& failure) {
+  return dynamic_cast<const std::bad_alloc*>(&failure) != nullptr ? "out of memory" : failure.what();
+}
+
 std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments) {
   return fmt::vformat(pattern, arguments);
 }

@@ -25,6 +25,9 @@ class Cancelled : public Error {
   using Error::Error;
 };
 
+/// What to tell the user of any failure.
+std::string message_of(const std::exception& failure);
+
 std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments);
 
 /// fmt::format without its heavy header.

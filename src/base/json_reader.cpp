@@ -1,7 +1,6 @@
 #include "base/json_reader.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -10,6 +9,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/strings.h"
+#include "base/whole_text.h"
 
 namespace ovate {
 
@@ -41,11 +41,7 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
 
 template <class Number>
 std::optional<Number> quoted_number(const Value& value) {
-  if (!value.is_string()) return std::nullopt;
-  const std::string_view digits = trim(value.as_string());
-  Number number{};
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  return error == std::errc() && end == digits.end() ? std::optional(number) : std::nullopt;
+  return value.is_string() ? whole_text_as<Number>(trim(value.as_string())) : std::nullopt;
 }
 
 }  // namespace

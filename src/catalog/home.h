@@ -34,6 +34,11 @@ struct TaskRecord {
   std::string log;
 };
 
+/// Druid's word for it.
+inline const char* status_code(TaskRecord::State state) {
+  return state == TaskRecord::State::Running ? "RUNNING" : state == TaskRecord::State::Success ? "SUCCESS" : "FAILED";
+}
+
 /// One attempt to put segments into deep storage, recorded before its first file, so that its leftovers can be found.
 struct UploadRecord {
   /// Part of the path of each of its segments.

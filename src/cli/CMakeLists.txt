@@ -1,4 +1,5 @@
 ovate_module(cli USES server LIBRARIES CLI11::CLI11)
 
 add_executable(ovate main.cpp)
-target_link_libraries(ovate PRIVATE ovate_cli mimalloc)
+target_link_libraries(ovate PRIVATE libovate mimalloc)
+add_dependencies(ovate libraries)

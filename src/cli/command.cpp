@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "base/strings.h"
+#include "base/whole_text.h"
 
 namespace ovate {
 
@@ -24,9 +25,8 @@ std::optional<std::string> Invocation::string(std::string_view name) const {
 std::optional<std::int64_t> Invocation::number(std::string_view name, std::int64_t minimum) const {
   const std::optional<std::string> given = string(name);
   if (!given) return std::nullopt;
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(given->data(), given->data() + given->size(), number);
-  if (error != std::errc() || *end != '\0' || number < minimum) {
+  const auto number = whole_text_as<std::int64_t>(*given);
+  if (!number || *number < minimum) {
     refuse("{}: expected a whole number of at least {}, found {}", name, minimum, quoted_excerpt(*given));
   }
   return number;

@@ -86,7 +86,7 @@ int run(const Listing& listing, int argument_count, const char* const* arguments
     print(app.help());
     return 0;
   } catch (const CLI::ParseError& error) {
-    refuse("{}. See `ovate {} --help`", error.what(), listing.name);
+    refuse("{}. See `ovate {} --help`", message_of(error), listing.name);
   }
   return command.run(Invocation(std::move(values)));
 }
@@ -120,10 +120,10 @@ int run_command_line(int argument_count, const char* const* arguments) {
   try {
     return dispatch(argument_count, arguments);
   } catch (const BadRequest& error) {
-    print_error(error.what());
+    print_error(message_of(error));
     return 2;
   } catch (const std::exception& error) {
-    print_error(error.what());
+    print_error(message_of(error));
     return 1;
   }
 }

@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/json.h"
+#include "base/on_demand.h"
 #include "base/strings.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
@@ -52,8 +53,9 @@ ReadRequest request_of(const Invocation& invocation) {
 
 std::unique_ptr<RowOutput> open_output(Format format, const ReadPlan& plan, const ByteOutput& out,
                                        const Invocation& invocation, const Job& job) {
-  if (format == Format::Parquet) return parquet_output(plan.fields, out, job.resources.threads);
-  if (format == Format::Arrow) return arrow_output(plan.fields, out);
+  if (format == Format::Parquet)
+    return OVATE_ON_DEMAND(typed_formats, parquet_output)(plan.fields, out, job.resources.threads);
+  if (format == Format::Arrow) return OVATE_ON_DEMAND(typed_formats, arrow_output)(plan.fields, out);
   if (format == Format::Csv) return csv_output(plan.fields, out, invocation.has("--raw"));
   return json_lines_output(plan.fields, out);
 }

@@ -70,9 +70,7 @@ Listing list_tasks(Home& home, const std::optional<std::string>& datasource) {
   Listing listing{{{"TASK", "DATASOURCE", "STATUS", "CREATED"}}};
   for (const TaskRecord& task : home.tasks()) {
     if (datasource && task.datasource != *datasource) continue;
-    const char* status = task.state == TaskRecord::State::Running   ? "RUNNING"
-                         : task.state == TaskRecord::State::Success ? "SUCCESS"
-                                                                    : "FAILED";
+    const char* status = status_code(task.state);
     listing.table.push_back({task.id, task.datasource, status, format_instant(task.created)});
     listing.json.push_back(Value::object({{"id", task.id},
                                           {"type", task.type},

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "base/strings.h"
+#include "base/whole_text.h"
 #include "column/convert.h"
 #include "column/sort.h"
 
@@ -114,9 +115,7 @@ std::string java_text(const Value& value) {
 
 std::optional<std::int64_t> parse_long(std::string_view text) {
   if (text.size() > 1 && text[0] == '+' && is_digit(text[1])) text.remove_prefix(1);
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+  return whole_text_as<std::int64_t>(text);
 }
 
 std::optional<std::int64_t> parse_exact_long(std::string_view text) {

@@ -4,8 +4,8 @@
 
 #include "deep_storage/background_work.h"
 #include "deep_storage/checksum.h"
-#include "deep_storage/local_file.h"
 #include "deep_storage/sinks.h"
+#include "storage/local_file.h"
 #include "storage/local_folders.h"
 
 namespace ovate {

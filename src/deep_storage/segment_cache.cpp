@@ -84,12 +84,13 @@ struct SegmentCache::State {
     std::vector<SegmentFile> files;
     if (is_local_folder(location)) {
       const std::string folder = location.ends_with('/') ? location : location + "/";
-      for (const std::string& name : list_folder(folder)) files.push_back(LocalFile(folder + name, O_RDONLY).map(name));
+      for (const std::string& name : list_folder(folder))
+        files.push_back(map_file(LocalFile(folder + name, O_RDONLY), name));
     } else if (Uri::parse(location).is_local()) {
       files = unzip_files(LocalFile(location, O_RDONLY), max_bytes, temp_dir, job);
     } else if (const auto store = stores.of(location); location.ends_with('/')) {
       for (const FileInfo& file : store->list(location, job)) {
-        files.push_back(download(*store, file.uri, temp_dir, job).map(file.uri.substr(location.size())));
+        files.push_back(map_file(download(*store, file.uri, temp_dir, job), file.uri.substr(location.size())));
       }
     } else {
       files = unzip_files(download(*store, location, temp_dir, job), max_bytes, temp_dir, job);

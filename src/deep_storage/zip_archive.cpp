@@ -106,7 +106,7 @@ std::vector<SegmentFile> unzip_files(const LocalFile& zip, std::uint64_t max_byt
       if (unpacked > max_bytes) fail("its zip holds far more than the size that the catalog has for it");
       file.append({piece.data(), static_cast<std::size_t>(count)});
     }
-    files.push_back(file.map(zip_get_name(archive.get(), index, ZIP_FL_ENC_RAW)));
+    files.push_back(map_file(file, zip_get_name(archive.get(), index, ZIP_FL_ENC_RAW)));
   }
   return files;
 }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/job.h"
-#include "deep_storage/local_file.h"
+#include "deep_storage/map_file.h"
 
 namespace ovate {
 

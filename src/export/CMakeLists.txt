@@ -1,1 +1,1 @@
-ovate_module(export USES bridge spec LIBRARIES Arrow::arrow_shared Parquet::parquet_shared simdjson::simdjson)
+ovate_module(export USES spec LIBRARIES simdjson::simdjson)

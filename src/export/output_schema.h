@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "bridge/c_data.h"
+#include "export/output_field.h"
 #include "query/query_plan.h"
 
 namespace ovate {

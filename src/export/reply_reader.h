@@ -5,8 +5,8 @@
 #include <span>
 #include <string_view>
 
-#include "bridge/c_data.h"
 #include "export/item_cutter.h"
+#include "export/output_field.h"
 
 namespace ovate {
 

@@ -25,10 +25,14 @@ class RowOutput {
   virtual std::size_t best_batch_rows() const { return kUsualBatchRows; }
 };
 
+/// These are loaded on demand, from typed_formats.
+extern "C" {
 /// With Snappy. Columns are encoded on `threads` threads.
 std::unique_ptr<RowOutput> parquet_output(std::vector<OutputField> fields, ByteOutput out, std::size_t threads);
 /// Arrow's IPC file format, also called Feather.
 std::unique_ptr<RowOutput> arrow_output(std::vector<OutputField> fields, ByteOutput out);
+}
+
 /// Values are as in a scan's answer, but for times, which are ISO 8601.
 std::unique_ptr<RowOutput> json_lines_output(std::vector<OutputField> fields, ByteOutput out);
 /// With a header. Unless `raw`, text that a spreadsheet would run as a formula gets a ' before it.

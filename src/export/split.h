@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "bridge/c_data.h"
+#include "export/output_field.h"
 #include "timeline/segment_record.h"
 
 namespace ovate {

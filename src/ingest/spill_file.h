@@ -4,7 +4,7 @@
 #include <span>
 
 #include "base/error.h"
-#include "deep_storage/local_file.h"
+#include "storage/local_file.h"
 
 namespace ovate {
 

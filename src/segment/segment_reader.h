@@ -5,9 +5,9 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
+#include "base/nested_path.h"
 #include "column/batch.h"
 #include "column/column_type.h"
 #include "segment/row_set.h"
@@ -32,10 +32,6 @@ struct ColumnInfo {
   bool is_dimension = false;
   std::uint64_t stored_bytes = 0;
 };
-
-/// The keys of objects and the positions in arrays that lead into a nested value. A negative position counts from the
-/// end.
-using NestedPath = std::vector<std::variant<std::string, std::int64_t>>;
 
 /// One stored column. Thread-safe. Damage throws an Error that names the segment and the column.
 class ColumnReader {

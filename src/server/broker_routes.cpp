@@ -29,7 +29,7 @@ void run_and_account(const Query& query, Services& services, Job& job, const Ans
     run_query(query, source_of(services.workspace), job, sink);
   } catch (const std::exception& error) {
     account("failed");
-    log_event("warning", "query failed", Value::object({{"queryId", query.id}, {"error", error.what()}}));
+    log_event("warning", "query failed", Value::object({{"queryId", query.id}, {"error", message_of(error)}}));
     throw;
   }
   account("succeeded");

@@ -123,8 +123,7 @@ class Overlord {
 
 Value task_status(const TaskRecord& record, const LiveTask* live) {
   const std::string_view stage = stage_of(record, live);
-  const char* code =
-      record.state == State::Running ? "RUNNING" : (record.state == State::Success ? "SUCCESS" : "FAILED");
+  const char* code = status_code(record.state);
   return Value::object(
       {{"id", record.id},
        {"groupId", record.id},

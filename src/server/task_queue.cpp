@@ -30,7 +30,7 @@ Value log_fields(const Task& task) { return Value::object({{"task", task.id()}, 
 
 void account_for(const Task& task, const TaskOutcome& outcome, Metrics& metrics) {
   const std::string& type = task.spec().type;
-  metrics.add("ovate_tasks_total", {{"type", type}, {"status", outcome.succeeded() ? "SUCCESS" : "FAILED"}});
+  metrics.add("ovate_tasks_total", {{"type", type}, {"status", status_code(outcome.state())}});
   metrics.observe("ovate_task_seconds", {{"type", type}}, outcome.seconds);
   const auto add_rows = [&](const char* fate, std::int64_t rows) {
     metrics.add("ovate_rows_total", {{"datasource", task.datasource()}, {"outcome", fate}}, static_cast<double>(rows));

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "storage/local_file.h"
 #include "storage/local_folders.h"
 #include "storage/stores.h"
 
@@ -22,28 +23,13 @@ std::string path_of(const std::string& uri) {
   return Uri::parse(uri).path;
 }
 
-class Descriptor {
- public:
-  Descriptor(const std::string& path, int flags, std::string_view verb, std::string_view shown_path)
-      : number_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
-    if (number_ < 0) fail_with_errno(verb, shown_path);
-  }
-  Descriptor(const Descriptor&) = delete;
-  ~Descriptor() { ::close(number_); }
-
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
-
 class LocalReader : public ReadableFile {
  public:
   // O_NONBLOCK keeps a named pipe from holding up the call that refuses it.
-  explicit LocalReader(std::string path) : path_(std::move(path)), file_(path_, O_RDONLY | O_NONBLOCK, "read", path_) {
+  explicit LocalReader(const std::string& path) : file_(path, O_RDONLY | O_NONBLOCK) {
     struct stat status{};
-    if (::fstat(file_.get(), &status) != 0) fail_with_errno("read", path_);
-    if (!S_ISREG(status.st_mode)) fail("cannot read {}: it is not a regular file", path_);
+    if (::fstat(file_.descriptor(), &status) != 0) fail_with_errno("read", path);
+    if (!S_ISREG(status.st_mode)) fail("cannot read {}: it is not a regular file", path);
     size_ = static_cast<std::uint64_t>(status.st_size);
   }
 
@@ -51,19 +37,14 @@ class LocalReader : public ReadableFile {
 
   std::size_t read_at(std::uint64_t offset, std::span<char> out) const override {
     const std::size_t wanted = std::min<std::uint64_t>(out.size(), size_ - std::min(offset, size_));
-    for (std::size_t done = 0; done < wanted;) {
-      const ssize_t count = ::pread(file_.get(), out.data() + done, wanted - done, static_cast<off_t>(offset + done));
-      if (count < 0 && errno == EINTR) continue;
-      if (count < 0) fail_with_errno("read", path_);
-      if (count == 0) fail("cannot read {}: it became shorter while it was being read", path_);
-      done += static_cast<std::size_t>(count);
+    if (file_.read_at(offset, out.first(wanted)).size() < wanted) {
+      fail("cannot read {}: it became shorter while it was being read", file_.path());
     }
     return wanted;
   }
 
  private:
-  std::string path_;
-  Descriptor file_;
+  LocalFile file_;
   std::uint64_t size_ = 0;
 };
 
@@ -72,32 +53,24 @@ class LocalWriter : public WritableFile {
   explicit LocalWriter(fs::path path)
       : path_(std::move(path)),
         draft_(path_.parent_path() / text(".ovate-{}.tmp", random_hex(16))),
-        file_(draft_, O_WRONLY | O_CREAT | O_EXCL, "write", path_.native()) {
+        file_(LocalFile::draft(draft_, path_)) {
     // Replacing a private file must not show it to others.
-    if (struct stat old{}; ::stat(path_.c_str(), &old) == 0) ::fchmod(file_.get(), old.st_mode & 0777);
+    if (struct stat old{}; ::stat(path_.c_str(), &old) == 0) ::fchmod(file_.descriptor(), old.st_mode & 0777);
   }
   ~LocalWriter() override { ::unlink(draft_.c_str()); }
 
-  void write(std::string_view bytes) override {
-    while (!bytes.empty()) {
-      const ssize_t count = ::write(file_.get(), bytes.data(), bytes.size());
-      if (count < 0 && errno == EINTR) continue;
-      if (count < 0) fail_with_errno("write", path_.native());
-      bytes.remove_prefix(static_cast<std::size_t>(count));
-    }
-  }
+  void write(std::string_view bytes) override { file_.append(bytes); }
 
   void commit() override {
-    if (::fsync(file_.get()) != 0 || ::rename(draft_.c_str(), path_.c_str()) != 0) {
-      fail_with_errno("write", path_.native());
-    }
+    file_.sync();
+    if (::rename(draft_.c_str(), path_.c_str()) != 0) fail_with_errno("write", path_.native());
     sync_folder(path_.parent_path());
   }
 
  private:
   fs::path path_;
   fs::path draft_;
-  Descriptor file_;
+  LocalFile file_;
 };
 
 /// Follows links, and lists each folder once however many lead to it.

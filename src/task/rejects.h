@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "deep_storage/local_file.h"
 #include "ingest/ingest.h"
+#include "storage/local_file.h"
 
 namespace ovate {
 

@@ -89,9 +89,7 @@ Value own_section(const TaskSpec& spec, const RowCounts& counts, const TaskProgr
       {{"taskId", spec.id},
        {"type", spec.type},
        {"dataSource", spec.datasource},
-       {"status", !outcome               ? "RUNNING"
-                  : outcome->succeeded() ? "SUCCESS"
-                                         : "FAILED"},
+       {"status", status_code(outcome ? outcome->state() : TaskRecord::State::Running)},
        {"rows", row_account(counts, outcome && outcome->succeeded())},
        {"spills", Value::object({{"count", counts.spills.load()}, {"bytes", counts.spilled_bytes.load()}})},
        {"warnings", spec.warnings},

@@ -1,6 +1,7 @@
 #include "task/staged_rows.h"
 
 #include "base/json.h"
+#include "base/on_demand.h"
 #include "base/parallel.h"
 #include "base/strings.h"
 #include "export/row_output.h"
@@ -20,7 +21,7 @@ class ParquetFile {
       file_->write(bytes);
       files.bytes += bytes.size();
     };
-    output_ = parquet_output({columns.begin(), columns.end()}, write, 1);
+    output_ = OVATE_ON_DEMAND(typed_formats, parquet_output)({columns.begin(), columns.end()}, write, 1);
   }
 
   std::size_t rows() const { return rows_; }

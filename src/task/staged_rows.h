@@ -3,7 +3,7 @@
 #include <set>
 #include <span>
 
-#include "bridge/c_data.h"
+#include "export/output_field.h"
 #include "ingest/ingest_spec.h"
 #include "task/staged_files.h"
 

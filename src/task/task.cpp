@@ -123,7 +123,7 @@ struct Task::State {
     progress.outcome = outcome;
     progress.corrections = job.corrections();
     const TaskRecord record{.id = plan.spec.id,
-                            .state = outcome.succeeded() ? TaskRecord::State::Success : TaskRecord::State::Failed,
+                            .state = outcome.state(),
                             .duration_millis = static_cast<std::int64_t>(outcome.seconds * 1000),
                             .error = outcome.error,
                             .report = task_report(plan.spec, counts, progress),
@@ -185,7 +185,7 @@ TaskOutcome Task::run(Job& job) {
     state_->work(outcome, job);
   } catch (const std::exception& failure) {
     outcome.status = status_of(failure);
-    outcome.error = dynamic_cast<const std::bad_alloc*>(&failure) != nullptr ? "out of memory" : failure.what();
+    outcome.error = message_of(failure);
   }
   outcome.seconds = static_cast<double>(now() - start) / 1000;
   job.on_message = listener;

@@ -27,6 +27,7 @@ struct TaskOutcome {
   std::string rejects_file;
 
   bool succeeded() const { return status == Status::Success; }
+  TaskRecord::State state() const { return succeeded() ? TaskRecord::State::Success : TaskRecord::State::Failed; }
 };
 
 /// One task, from its spec to its record in the home. The command line, the server and Python all run tasks this way.

@@ -1,10 +1,10 @@
 #include "time/interval.h"
 
-#include <charconv>
 #include <ctime>
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "base/whole_text.h"
 #include "time/iso_time.h"
 #include "time/period.h"
 
@@ -20,9 +20,7 @@ std::string format_instant(Instant time) { return format_instant(time, TimeZone(
 
 Instant parse_instant(std::string_view text) {
   if (const auto time = parse_iso(text)) return *time;
-  Instant millis = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), millis);
-  if (error == std::errc() && end == text.end()) return millis;
+  if (const auto millis = whole_text_as<Instant>(text)) return *millis;
   refuse("{} is not an ISO 8601 time, such as 2024-01-02 or 2024-01-02T03:04:05Z", quoted_excerpt(text));
 }
 

@@ -2,11 +2,11 @@
 
 #include <array>
 #include <atomic>
-#include <charconv>
 #include <cmath>
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "base/whole_text.h"
 #include "time/calendar.h"
 #include "time/iso_time.h"
 #include "time/time_pattern.h"
@@ -54,11 +54,9 @@ std::string_view without_quotes(std::string_view text) {
 }
 
 template <class Number>
-std::optional<Number> whole_text_as(std::string_view text) {
+std::optional<Number> signed_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+  return whole_text_as<Number>(text);
 }
 
 std::optional<std::int64_t> truncated(double number) {
@@ -141,11 +139,11 @@ struct TimeParser::Rule {
   std::optional<Instant> from_text(std::string_view text) const {
     if (pattern) return pattern->parse(text);
     if (kind == Kind::Ruby || (kind == Kind::Posix && text.find('.') != std::string_view::npos)) {
-      const auto seconds = whole_text_as<double>(text);
+      const auto seconds = signed_number<double>(text);
       if (seconds && kind == Kind::Posix) raise(has_kept_fraction);
       return seconds ? truncated(*seconds * 1000) : std::nullopt;
     }
-    const auto number = whole_text_as<std::int64_t>(text);
+    const auto number = signed_number<std::int64_t>(text);
     if (number && !(kind == Kind::Iso && text.size() <= 4)) return from_long(*number);
     if (kind == Kind::Iso) return parse_iso(text);
     if (kind != Kind::Auto) return std::nullopt;
@@ -193,7 +191,7 @@ std::vector<std::string> TimeParser::corrections() const {
 std::string TimeParser::explain_failure(std::string_view value) const {
   constexpr Interval kLikely{0, days_since_epoch(2100, 1, 1) * kMillisPerDay};
   static const std::vector<TimeParser> parsers(kCommonFormats.begin(), kCommonFormats.end());
-  const auto number = whole_text_as<std::int64_t>(without_quotes(value));
+  const auto number = signed_number<std::int64_t>(without_quotes(value));
   std::vector<std::string> fitting;
   for (const TimeParser& parser : parsers) {
     const auto time = parser.parse(value);

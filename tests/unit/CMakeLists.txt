@@ -17,4 +17,5 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 add_executable(fuzz ../fuzz/fuzz.cpp ../fuzz/targets.cpp)
-target_link_libraries(fuzz PRIVATE ovate_spec)
+target_link_libraries(fuzz PRIVATE libovate)
+add_dependencies(fuzz libraries)

@@ -1,8 +1,8 @@
 #include "base/strings.h"
 
-#include <charconv>
 #include <cmath>
 
+#include "base/whole_text.h"
 #include "column/convert.h"
 #include "expression/functions/text_argument.h"
 #include "expression/java_string.h"
@@ -150,9 +150,8 @@ Value parse_in_radix(String text, const Arguments& arguments) {
   std::string_view digits = text;
   if (radix == 16 && equal_ignoring_case(digits.substr(0, 2), "0x")) digits.remove_prefix(2);
   if (digits.starts_with('+') && !digits.starts_with("+-")) digits.remove_prefix(1);
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number, static_cast<int>(radix));
-  return error == std::errc() && end == digits.end() ? Value(number) : Value();
+  const auto number = whole_text_as<std::int64_t>(digits, static_cast<int>(radix));
+  return number ? Value(*number) : Value();
 }
 
 Prepared matching(const Regex& regex) {

@@ -1,14 +1,18 @@
 #include "input/binary/binary_input.h"
 
+#include <simdutf.h>
+
 #include <algorithm>
 #include <mutex>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "base/json.h"
+#include "base/on_demand.h"
 #include "base/strings.h"
 #include "input/binary/table_file.h"
 #include "input/flattener.h"
+#include "storage/memory_file.h"
 
 namespace ovate {
 namespace {
@@ -36,37 +40,17 @@ auto reading(const std::string& file, Format kind, const Job& job, const Work& w
         named != std::string::npos) {
       throw Error(error.what() + named);
     }
-    fail("cannot read {} as {}: {}", file, format_name(kind), error.what());
+    fail("cannot read {} as {}: {}", file, format_name(kind), message_of(error));
   }
 }
 
-/// One request for a small remote file, in place of one for its footer and each column.
-class FetchedFile : public ReadableFile {
- public:
-  explicit FetchedFile(const ReadableFile& file) : bytes_(file.read_all()) {}
-
-  std::uint64_t size() const override { return bytes_.size(); }
-  std::size_t read_at(std::uint64_t offset, std::span<char> out) const override {
-    return std::string_view(bytes_.data(), size()).copy(out.data(), out.size(), std::min(offset, size()));
-  }
-
- private:
-  Buffer<char> bytes_;
-};
-
 std::unique_ptr<TableFile> open_file(const SourceFile& source, const InputFormat& format, const Job& job) {
   std::shared_ptr<const ReadableFile> file = source.open(job);
-  if (file->is_remote() && file->size() <= kSmallFileBytes) file = std::make_shared<FetchedFile>(*file);
-  switch (format.kind) {
-    case Format::Parquet:
-      return open_parquet(std::move(file), job);
-    case Format::Orc:
-      return open_orc(std::move(file));
-    case Format::Avro:
-      return open_avro(file, format);
-    default:
-      return open_arrow_ipc(std::move(file));
+  // One request for a small remote file, in place of one for its footer and each column.
+  if (file->is_remote() && file->size() <= kSmallFileBytes) {
+    file = std::make_shared<MemoryFile>(std::make_shared<const Buffer<char>>(file->read_all()));
   }
+  return OVATE_ON_DEMAND(typed_formats, open_typed_file)(std::move(file), format, job);
 }
 
 /// For each column, the task's name for it: its own, or that of a field which only it matches but for letter case.
@@ -103,7 +87,7 @@ std::vector<ChosenColumn> choose_columns(const std::vector<DeclaredColumn>& colu
     const std::string& name = names[index];
     const bool is_discoverable = fields.discover_nested || columns[index].type.kind != ColumnType::Kind::Json;
     if (!named.contains(name) && !(fields.discover && is_discoverable && !excluded.contains(name))) continue;
-    check_utf8({{name}});
+    if (!simdutf::validate_utf8(name)) fail("the column name {} is not UTF-8", quoted_excerpt(name));
     if (!seen.insert(name).second) fail("it has two columns named {}", quoted_excerpt(name));
     const bool as_text = named.contains(name) ? textual.contains(name) : !fields.discover_nested;
     chosen.push_back({index, name, {.as_text = as_text, .binary_as_string = binary_as_string}});

@@ -6,12 +6,23 @@
 #include <string>
 #include <vector>
 
-#include "bridge/logical_values.h"
+#include "base/error.h"
 #include "input/binary/binary_input.h"
+
+struct ArrowArrayStream;
 
 namespace ovate {
 
 inline constexpr std::size_t kBinaryBatchRows = 8192;
+
+struct ValueOptions {
+  /// The column is wanted as text, so a decimal keeps its digits. Otherwise it becomes a number.
+  bool as_text = false;
+  bool binary_as_string = false;
+
+  /// For the members of a nested value.
+  ValueOptions inside() const { return {.binary_as_string = binary_as_string}; }
+};
 
 /// A top-level column to read.
 struct ChosenColumn {
@@ -48,23 +59,15 @@ class TableFile {
   virtual std::unique_ptr<TablePart> next_part() = 0;
 };
 
-std::unique_ptr<TableFile> open_parquet(std::shared_ptr<const ReadableFile> file, const Job& job);
-std::unique_ptr<TableFile> open_orc(std::shared_ptr<const ReadableFile> file);
-std::unique_ptr<TableFile> open_arrow_ipc(std::shared_ptr<const ReadableFile> file);
-std::unique_ptr<TableFile> open_avro(const std::shared_ptr<const ReadableFile>& file, const InputFormat& format);
+/// These are loaded on demand, from typed_formats.
+extern "C" {
+std::unique_ptr<TableFile> open_typed_file(std::shared_ptr<const ReadableFile> file, const InputFormat& format,
+                                           const Job& job);
+std::unique_ptr<TableFile> open_foreign_stream(ArrowArrayStream* stream);
+}
 
 /// The rows of a table that is open already, and of unknown size.
 std::unique_ptr<Input> open_table(std::unique_ptr<TableFile> table, std::string name, const FieldSelection& fields,
                                   Job& job);
-
-/// Adds the column's name to an Error from `read`.
-template <class Read>
-NamedColumn read_column(const ChosenColumn& chosen, const Read& read) {
-  try {
-    return {chosen.name, share(read())};
-  } catch (const Error& error) {
-    fail("column \"{}\": {}", chosen.name, error.what());
-  }
-}
 
 }  // namespace ovate

@@ -7,24 +7,12 @@
 #include "base/error.h"
 #include "input/text/block_reader.h"
 #include "input/text/row_parser.h"
+#include "storage/memory_file.h"
 
 namespace ovate {
 namespace {
 
 constexpr int kBlockNumberBits = 26;
-
-class MemoryFile final : public ReadableFile {
- public:
-  explicit MemoryFile(std::shared_ptr<const std::string> bytes) : bytes_(std::move(bytes)) {}
-
-  std::uint64_t size() const override { return bytes_->size(); }
-  std::size_t read_at(std::uint64_t offset, std::span<char> out) const override {
-    return bytes_->copy(out.data(), out.size(), std::min(offset, size()));
-  }
-
- private:
-  std::shared_ptr<const std::string> bytes_;
-};
 
 /// Keeps parsers from one morsel to the next, with their buffers and what they have learned.
 class ParserPool {
@@ -211,8 +199,8 @@ class TextInput final : public Input {
 
 }  // namespace
 
-TextFile text_in_memory(std::string name, std::string bytes) {
-  auto shared = std::make_shared<const std::string>(std::move(bytes));
+TextFile text_in_memory(std::string name, std::string_view bytes) {
+  auto shared = std::make_shared<const Buffer<char>>(bytes);
   return {std::move(name), shared->size(), [shared] { return std::make_unique<MemoryFile>(shared); }};
 }
 

@@ -20,7 +20,7 @@ struct TextFile {
 };
 
 /// A file that holds these bytes.
-TextFile text_in_memory(std::string name, std::string bytes);
+TextFile text_in_memory(std::string name, std::string_view bytes);
 
 struct TextLimits {
   /// Of a local file or a compressed stream, how much one thread takes at a time.

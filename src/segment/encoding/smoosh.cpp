@@ -1,8 +1,7 @@
 #include "segment/encoding/smoosh.h"
 
-#include <charconv>
-
 #include "base/strings.h"
+#include "base/whole_text.h"
 #include "segment/segment_reader.h"
 #include "segment/segment_writer.h"
 
@@ -15,10 +14,9 @@ constexpr std::size_t kMaxPendingBytes = 1 << 20;
 std::string smoosh_name(std::size_t file) { return text("{:05}.smoosh", file); }
 
 std::size_t parse_size(std::string_view digits) {
-  std::size_t value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  require(error == std::errc() && end == digits.data() + digits.size(), "meta.smoosh holds a bad number");
-  return value;
+  const auto size = whole_text_as<std::size_t>(digits);
+  require(size.has_value(), "meta.smoosh holds a bad number");
+  return *size;
 }
 
 }  // namespace

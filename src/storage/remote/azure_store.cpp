@@ -6,6 +6,7 @@
 #include <ctime>
 #include <map>
 
+#include "base/on_demand.h"
 #include "base/strings.h"
 #include "storage/remote/blob_store.h"
 #include "storage/remote/credentials.h"
@@ -129,7 +130,7 @@ class AzureStore : public BlobStore {
     if (access_.sas_token.starts_with('?')) access_.sas_token.erase(0, 1);
     // A bearer token is never sent in the clear.
     const bool wants_token = !access_.client_id.empty() || (!has_secret() && options.use_ambient_credentials);
-    if (wants_token && endpoint_.starts_with("https:")) tokens_ = azure_tokens(access_);
+    if (wants_token && endpoint_.starts_with("https:")) tokens_ = OVATE_ON_DEMAND(cloud_sdks, azure_tokens)(access_);
   }
 
   std::vector<FileInfo> list_starting_with(const std::string& start, const Job& job) const override {

@@ -1,12 +1,12 @@
 #include "storage/remote/remote_store.h"
 
 #include <algorithm>
-#include <charconv>
 #include <future>
 #include <mutex>
 
 #include "base/json.h"
 #include "base/strings.h"
+#include "base/whole_text.h"
 #include "storage/remote/xml.h"
 #include "storage/side_by_side.h"
 #include "storage/stores.h"
@@ -250,10 +250,8 @@ std::string object_uri(const std::string& uri) {
 }
 
 std::uint64_t parse_size(std::string_view digits) {
-  std::uint64_t size = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), size);
-  if (error != std::errc() || end != digits.end()) fail("the server gave {} as a size", quoted_excerpt(digits));
-  return size;
+  if (const auto size = whole_text_as<std::uint64_t>(digits)) return *size;
+  fail("the server gave {} as a size", quoted_excerpt(digits));
 }
 
 std::string plain_name(const std::string& name) {

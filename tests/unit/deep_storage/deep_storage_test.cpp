@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "deep_storage/layout.h"
+#include "deep_storage/map_file.h"
 #include "deep_storage/segment_cache.h"
 #include "deep_storage/zip_archive.h"
 #include "error_message.h"
@@ -47,7 +48,7 @@ TEST(DeepStorage, ManyThreadsPushManySegmentsApart) {
   });
   sink->flush();
   for (std::size_t i = 0; i < segments.size(); ++i) {
-    EXPECT_EQ(LocalFile(location_of(segments[i]) + "file", O_RDONLY).map("").bytes, text("{}", i));
+    EXPECT_EQ(map_file(LocalFile(location_of(segments[i]) + "file", O_RDONLY), "").bytes, text("{}", i));
   }
 }
 
