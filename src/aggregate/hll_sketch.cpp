@@ -27,7 +27,8 @@ class HllSketch final : public Sketch {
   void add_text(std::string_view text) override {
     if (text.empty()) return;
     if (hashes_utf8_) return union_.update(text.data(), text.size());
-    const std::u16string wide = to_utf16(text);
+    thread_local std::u16string wide;
+    to_utf16(text, wide);
     union_.update(wide.data(), 2 * wide.size());
   }
   void add_long(std::int64_t number) override { union_.update(number); }
@@ -37,7 +38,7 @@ class HllSketch final : public Sketch {
     union_.update(other);
   }
 
-  std::string serialize() const override {
+  std::string serialize() override {
     if (union_.is_empty()) return "";
     const auto bytes = union_.get_result(type_).serialize_compact();
     return {bytes.begin(), bytes.end()};

@@ -84,7 +84,7 @@ class HyperUnique final : public Sketch {
     add(other.overflow_register(), other.overflow_value());
   }
 
-  std::string serialize() const override {
+  std::string serialize() override {
     std::string out{1, static_cast<char>(offset_)};
     append_short(out, above_offset_);
     out += static_cast<char>(overflow_value_);

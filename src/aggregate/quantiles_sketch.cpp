@@ -39,7 +39,7 @@ class QuantilesSketch final : public Sketch {
   void add_double(double number) override { sketch_.update(number); }
   void merge(std::string_view bytes) override { sketch_.merge(read_sketch(bytes)); }
 
-  std::string serialize() const override {
+  std::string serialize() override {
     if (sketch_.is_empty()) return "";
     const auto bytes = sketch_.serialize();
     return {bytes.begin(), bytes.end()};

@@ -17,7 +17,8 @@ class Sketch {
   virtual void add_double(double number) = 0;
   /// Takes stored bytes, never none. Throws std::exception if they are no such sketch.
   virtual void merge(std::string_view bytes) = 0;
-  virtual std::string serialize() const = 0;
+  /// The last call.
+  virtual std::string serialize() = 0;
 };
 
 struct SketchKind {

@@ -1,9 +1,6 @@
-#include <bit>
-#include <optional>
 #include <theta_a_not_b.hpp>
 #include <theta_intersection.hpp>
 #include <theta_sketch.hpp>
-#include <theta_union.hpp>
 
 #include "aggregate/sketch.h"
 #include "aggregate/sketch_operations.h"
@@ -21,67 +18,81 @@ Compact read_sketch(std::string_view bytes) {
   return Compact::deserialize(bytes.data(), bytes.size());
 }
 
-/// Sorts the hashes itself, which is several times as fast as the library does it.
-std::string write_sketch(const datasketches::theta_sketch& sketch) {
-  if (sketch.is_empty()) return "";
-  std::vector<std::uint64_t> hashes;
-  hashes.reserve(sketch.get_num_retained());
-  for (const std::uint64_t hash : sketch) hashes.push_back(hash);
-  sort_keys(hashes);
-  const auto bytes = Compact(false, true, sketch.get_seed_hash(), sketch.get_theta64(), std::move(hashes)).serialize();
+/// The hashes must be ascending.
+std::string write_sketch(std::uint64_t theta, std::vector<std::uint64_t> hashes) {
+  static const std::uint16_t seed_hash = compute_seed_hash(datasketches::DEFAULT_SEED);
+  const auto bytes = Compact(false, true, seed_hash, theta, std::move(hashes)).serialize();
   return {bytes.begin(), bytes.end()};
 }
 
-/// Starts at the library's smallest table.
-template <class Built>
-Built build(int size) {
-  const auto lg_k =
-      std::max<int>(std::countr_zero(static_cast<unsigned>(size)), datasketches::theta_constants::MIN_LG_K);
-  return typename Built::builder()
-      .set_lg_k(static_cast<std::uint8_t>(lg_k))
-      .set_resize_factor(datasketches::theta_constants::resize_factor::X4)
-      .build();
+std::string write_sketch(const Compact& sketch) {
+  if (sketch.is_empty()) return "";
+  std::vector<std::uint64_t> hashes(sketch.begin(), sketch.end());
+  sort_keys(hashes);
+  return write_sketch(sketch.get_theta64(), std::move(hashes));
 }
 
+/// A set of the least hashes, as the library's union gives it. Sorting them now and then is several times as fast as
+/// the library's hash table, in half the memory.
 class ThetaSketch final : public Sketch {
  public:
-  explicit ThetaSketch(int size) : size_(size) {}
+  explicit ThetaSketch(int size) : size_(std::max(size, 1 << datasketches::theta_constants::MIN_LG_K)) {}
 
   void add_text(std::string_view text) override {
-    if (!text.empty()) values().update(text.data(), text.size());
+    if (!text.empty()) add_bytes(text.data(), text.size());
   }
-  void add_long(std::int64_t number) override { values().update(number); }
-  void add_double(double number) override { values().update(number); }
+  void add_long(std::int64_t number) override { add_bytes(&number, sizeof number); }
+  void add_double(double number) override { add_long(datasketches::canonical_double(number)); }
+
   void merge(std::string_view bytes) override {
-    if (!merged_) merged_ = std::make_unique<datasketches::theta_union>(build<datasketches::theta_union>(size_));
-    merged_->update(read_sketch(bytes));
+    const Compact other = read_sketch(bytes);
+    if (other.is_empty()) return;
+    is_empty_ = false;
+    theta_ = std::min(theta_, other.get_theta64());
+    for (const std::uint64_t hash : other) add_hash(hash);
   }
 
-  /// Only a union's result is cut to the nominal size, as Druid's sketches are.
-  std::string serialize() const override {
-    if (!values_) return merged_ ? write_sketch(merged_->get_result(false)) : "";
-    if (!merged_ && std::cmp_less_equal(values_->get_num_retained(), size_)) return write_sketch(*values_);
-    datasketches::theta_union all = merged_ ? *merged_ : build<datasketches::theta_union>(size_);
-    all.update(*values_);
-    return write_sketch(all.get_result(false));
+  std::string serialize() override {
+    if (is_empty_) return "";
+    settle();
+    return write_sketch(theta_, std::move(hashes_));
   }
 
  private:
-  datasketches::update_theta_sketch& values() {
-    if (!values_) values_.emplace(build<datasketches::update_theta_sketch>(size_));
-    return *values_;
+  void add_bytes(const void* bytes, std::size_t count) {
+    is_empty_ = false;
+    add_hash(datasketches::compute_hash(bytes, count, datasketches::DEFAULT_SEED));
   }
 
-  int size_;
-  std::optional<datasketches::update_theta_sketch> values_;
-  std::unique_ptr<datasketches::theta_union> merged_;
+  void add_hash(std::uint64_t hash) {
+    if (hash == 0 || hash >= theta_) return;
+    hashes_.push_back(hash);
+    if (hashes_.size() >= settle_at_) settle();
+  }
+
+  /// Leaves at most `size_` hashes: distinct, ascending, and below theta.
+  void settle() {
+    sort_keys(hashes_);
+    hashes_.erase(std::ranges::unique(hashes_).begin(), hashes_.end());
+    if (hashes_.size() > size_) theta_ = std::min(theta_, hashes_[size_]);
+    hashes_.erase(std::ranges::lower_bound(hashes_, theta_), hashes_.end());
+    settle_at_ = std::clamp(4 * hashes_.size(), kFewHashes, std::max(2 * size_, kFewHashes));
+  }
+
+  static constexpr std::size_t kFewHashes = 256;
+
+  const std::size_t size_;
+  bool is_empty_ = true;
+  std::uint64_t theta_ = datasketches::theta_constants::MAX_THETA;
+  std::vector<std::uint64_t> hashes_;
+  std::size_t settle_at_ = kFewHashes;
 };
 
 }  // namespace
 
 AccumulatorPtr make_theta_accumulator(SketchSource source, int size) {
   const auto make = [size] { return std::make_unique<ThetaSketch>(size); };
-  return std::make_unique<SketchAccumulator>(std::move(source), SketchKind{kName, make, 384, std::size_t{16} * size});
+  return std::make_unique<SketchAccumulator>(std::move(source), SketchKind{kName, make, 128, std::size_t{16} * size});
 }
 
 DistinctCount theta_estimate(std::string_view sketch, int deviations) {

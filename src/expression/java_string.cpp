@@ -46,9 +46,14 @@ std::string utf16_slice(std::string_view text, std::size_t begin, std::size_t en
   return from_utf16(std::u16string_view(wide).substr(std::min(begin, wide.size()), end - begin));
 }
 
-std::u16string to_utf16(std::string_view text) {
-  std::u16string wide(text.size(), 0);
+void to_utf16(std::string_view text, std::u16string& wide) {
+  wide.resize(text.size());
   wide.resize(simdutf::convert_utf8_to_utf16(text.data(), text.size(), wide.data()));
+}
+
+std::u16string to_utf16(std::string_view text) {
+  std::u16string wide;
+  to_utf16(text, wide);
   return wide;
 }
 

@@ -15,6 +15,8 @@ std::size_t utf16_length(std::string_view text);
 /// Positions may lie beyond the end. Half of a character becomes "?", which is what Druid stores for it.
 std::string utf16_slice(std::string_view text, std::size_t begin, std::size_t end = std::string::npos);
 std::u16string to_utf16(std::string_view text);
+/// Reuses the memory of `wide`.
+void to_utf16(std::string_view text, std::u16string& wide);
 /// Half of a character becomes "?".
 std::string from_utf16(std::u16string_view text);
 /// The bytes of the character that `text` starts with.

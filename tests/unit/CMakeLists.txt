@@ -15,6 +15,7 @@ foreach(folder IN LISTS folders)
     add_dependencies(unit_tests ${folder}_test)
   endif()
 endforeach()
+target_include_directories(aggregate_test SYSTEM PRIVATE $<TARGET_PROPERTY:ovate_aggregate,INCLUDE_DIRECTORIES>)
 
 add_executable(fuzz ../fuzz/fuzz.cpp ../fuzz/targets.cpp)
 target_link_libraries(fuzz PRIVATE libovate)
