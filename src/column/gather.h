@@ -4,15 +4,33 @@
 #include <span>
 
 #include "base/buffer.h"
+#include "base/parallel.h"
 
 namespace ovate {
+
+/// Writes `convert` of the values at `rows`, in that order.
+template <class To, class From, class Convert>
+void gather_into(To* to, const Buffer<From>& values, std::span<const std::uint32_t> rows, Convert convert) {
+  constexpr std::size_t kStretch = 1 << 18;
+  // A larger column is not in the processor's cache, and the processor looks only a few rows ahead by itself.
+  constexpr std::size_t kPrefetchDistance = 64;
+  const bool is_large = values.size() > kStretch;
+  const auto gather_stretch = [=, from = values.data()](std::size_t i, std::size_t end) {
+    for (; is_large && i + kPrefetchDistance < end; ++i) {
+      __builtin_prefetch(from + rows[i + kPrefetchDistance]);
+      to[i] = convert(from[rows[i]]);
+    }
+    for (; i < end; ++i) to[i] = convert(from[rows[i]]);
+  };
+  rows.size() <= kStretch ? gather_stretch(0, rows.size()) : parallel_stretches(rows.size(), kStretch, gather_stretch);
+}
 
 /// The values at `rows`, in that order; none if `values` is empty, as a column's nulls may be.
 template <class T>
 Buffer<T> gather(const Buffer<T>& values, std::span<const std::uint32_t> rows) {
   if (values.empty()) return {};
   Buffer<T> gathered(rows.size());
-  std::ranges::transform(rows, gathered.begin(), [from = values.data()](std::uint32_t row) { return from[row]; });
+  gather_into(gathered.data(), values, rows, std::identity());
   return gathered;
 }
 

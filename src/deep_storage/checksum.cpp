@@ -7,13 +7,15 @@
 namespace ovate {
 
 void SegmentChecksum::add(const std::string& file_name, std::string_view bytes) {
+  std::unique_lock lock(mutex_);
   std::shared_ptr<XXH3_state_t>& state = files_[file_name];
+  bytes_ += std::ssize(bytes);
+  lock.unlock();
   if (!state) {
     state.reset(XXH3_createState(), XXH3_freeState);
     XXH3_64bits_reset(state.get());
   }
   XXH3_64bits_update(state.get(), bytes.data(), bytes.size());
-  bytes_ += std::ssize(bytes);
 }
 
 std::string SegmentChecksum::finish() const {

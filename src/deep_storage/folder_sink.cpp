@@ -91,7 +91,9 @@ class FolderUpload final : public SegmentUpload {
   }
 
   void append(const std::string& file_name, std::span<const char> bytes) override {
+    std::unique_lock lock(mutex_);
     std::shared_ptr<LocalFile>& file = files_[file_name];
+    lock.unlock();
     if (!file) file = std::make_shared<LocalFile>(folder_ + "/" + file_name, O_WRONLY | O_CREAT | O_EXCL);
     // In pieces that stay in the processor's cache from the hash to the copy.
     constexpr std::size_t kPieceBytes = 512 << 10;
@@ -119,6 +121,7 @@ class FolderUpload final : public SegmentUpload {
   FolderSink& sink_;
   SegmentRecord record_;
   std::string folder_;
+  std::mutex mutex_;
   OpenFiles files_;
   SegmentChecksum checksum_;
   bool finished_ = false;

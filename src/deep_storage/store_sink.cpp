@@ -49,8 +49,10 @@ class StoreUpload final : public SegmentUpload {
       : sink_(sink), record_(std::move(record)), temp_dir_(std::move(temp_dir)) {}
 
   void append(const std::string& file_name, std::span<const char> bytes) override {
+    std::unique_lock lock(mutex_);
     auto file = files_.find(file_name);
     if (file == files_.end()) file = files_.emplace(file_name, LocalFile::temporary(temp_dir_)).first;
+    lock.unlock();
     checksum_.add(file_name, {bytes.data(), bytes.size()});
     file->second.append({bytes.data(), bytes.size()});
   }
@@ -66,6 +68,7 @@ class StoreUpload final : public SegmentUpload {
   StoreSink& sink_;
   SegmentRecord record_;
   std::string temp_dir_;
+  std::mutex mutex_;
   NamedFiles files_;
   SegmentChecksum checksum_;
 };

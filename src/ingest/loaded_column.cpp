@@ -33,9 +33,8 @@ std::pair<int, std::int64_t> place_among_kinds(std::string_view text) {
 template <class T>
 NumberColumn<T> take_doubles(const Cells& cells, std::span<const std::uint32_t> rows) {
   NumberColumn<T> numbers{Buffer<T>(rows.size()), gather(cells.nulls, rows)};
-  std::ranges::transform(rows, numbers.values.begin(), [words = cells.words.data()](std::uint32_t row) {
-    return static_cast<T>(from_ordered_bits(words[row]));
-  });
+  gather_into(numbers.values.data(), cells.words, rows,
+              [](std::int64_t word) { return static_cast<T>(from_ordered_bits(word)); });
   return numbers;
 }
 

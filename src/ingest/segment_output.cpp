@@ -1,6 +1,7 @@
 #include "ingest/segment_output.h"
 
 #include <future>
+#include <mutex>
 
 #include "ingest/run_bytes.h"
 
@@ -19,6 +20,7 @@ class HeldUpload : public SegmentUpload {
 
   void append(const std::string& file_name, std::span<const char> bytes) override {
     if (tuning_.write_out_medium == Medium::Direct) return upload_->append(file_name, bytes);
+    const std::scoped_lock lock(mutex_);
     held_.emplace_back(file_name, RunBytes(Buffer<char>(bytes)));
     if (file_) held_.back().second.spill(file_, Compression::None);
   }
@@ -40,6 +42,7 @@ class HeldUpload : public SegmentUpload {
   const TuningConfig& tuning_;
   Job& job_;
   std::shared_ptr<SpillFile> file_;
+  std::mutex mutex_;
   std::vector<std::pair<std::string, RunBytes>> held_;
 };
 

@@ -18,7 +18,7 @@ namespace ovate {
 class SegmentFiles {
  public:
   virtual ~SegmentFiles() = default;
-  /// Adds bytes to the end of a file, making it if need be. Called by one thread at a time.
+  /// Adds bytes to the end of a file, making it if need be. Threads call it at once, but for different files.
   virtual void append(const std::string& file_name, std::span<const char> bytes) = 0;
 };
 

@@ -35,7 +35,10 @@ class MemorySink::Upload final : public SegmentUpload {
  public:
   Upload(MemorySink& sink, Interval chunk) : sink_(sink), chunk_(chunk) {}
 
-  void append(const std::string& file_name, std::span<const char> bytes) override { files_[file_name].append(bytes); }
+  void append(const std::string& file_name, std::span<const char> bytes) override {
+    const std::scoped_lock lock(mutex_);
+    files_[file_name].append(bytes);
+  }
 
   SegmentRecord finish() override {
     SegmentRecord record{.datasource = sink_.datasource_, .interval = chunk_};
@@ -54,6 +57,7 @@ class MemorySink::Upload final : public SegmentUpload {
  private:
   MemorySink& sink_;
   Interval chunk_;
+  std::mutex mutex_;
   std::map<std::string, Buffer<char>> files_;
 };
 

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t kSmallPieceBytes = 64 << 10;
 constexpr std::size_t kMaxPendingBytes = 1 << 20;
+constexpr std::size_t kLargePartBytes = 4 << 20;
 
 std::string smoosh_name(std::size_t file) { return text("{:05}.smoosh", file); }
 
@@ -27,36 +28,47 @@ void SmooshWriter::add(const std::string& name, const ByteWriter& part) {
     throw ColumnTooLarge(text("column {} takes {} bytes in one segment, and Druid allows {}", quoted_excerpt(name),
                               size, max_file_bytes_));
   }
-  const std::lock_guard lock(mutex_);
-  if (file_bytes_ + size > max_file_bytes_) {
-    flush();
-    ++file_;
-    file_bytes_ = 0;
-  }
-  if (!places_.emplace(name, text("{},{},{}", file_, file_bytes_, file_bytes_ + size)).second)
+  std::unique_lock lock(mutex_);
+  File& file = file_for(size);
+  if (!places_.emplace(name, text("{},{},{}", file.number, file.bytes, file.bytes + size)).second)
     fail("a column cannot be named {}: Druid's segments use that name for something else", quoted_excerpt(name));
-  file_bytes_ += size;
+  file.bytes += size;
+  if (size < kLargePartBytes) return write(file, part);
+  file.is_busy = true;
+  lock.unlock();
+  write(file, part);
+  lock.lock();
+  file.is_busy = false;
+}
+
+SmooshWriter::File& SmooshWriter::file_for(std::size_t size) {
+  const auto found = std::ranges::find_if(
+      files_, [&](const File& file) { return !file.is_busy && file.bytes + size <= max_file_bytes_; });
+  return found != files_.end() ? *found : files_.emplace_back(File{.number = files_.size()});
+}
+
+void SmooshWriter::write(File& file, const ByteWriter& part) {
   for (const auto& piece : part.pieces()) {
     if (piece.size() < kSmallPieceBytes) {
-      pending_.append(piece);
-      if (pending_.size() >= kMaxPendingBytes) flush();
+      file.pending.append(piece);
+      if (file.pending.size() >= kMaxPendingBytes) flush(file);
     } else {
-      flush();
-      files_.append(smoosh_name(file_), piece);
+      flush(file);
+      output_.append(smoosh_name(file.number), piece);
     }
   }
 }
 
-void SmooshWriter::flush() {
-  if (!pending_.empty()) files_.append(smoosh_name(file_), pending_);
-  pending_.clear();
+void SmooshWriter::flush(File& file) {
+  if (!file.pending.empty()) output_.append(smoosh_name(file.number), file.pending);
+  file.pending.clear();
 }
 
 void SmooshWriter::finish() {
-  flush();
-  std::string listing = text("v1,{},{}\n", max_file_bytes_, file_ + 1);
+  for (File& file : files_) flush(file);
+  std::string listing = text("v1,{},{}\n", max_file_bytes_, files_.size());
   for (const auto& [name, place] : places_) listing += text("{},{}\n", name, place);
-  files_.append("meta.smoosh", listing);
+  output_.append("meta.smoosh", listing);
 }
 
 std::string_view file_named(std::span<const SegmentFile> files, std::string_view name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -20,23 +21,32 @@ namespace ovate::encoding {
 
 class SmooshWriter {
  public:
-  SmooshWriter(SegmentFiles& files, std::size_t max_file_bytes) : files_(files), max_file_bytes_(max_file_bytes) {}
+  SmooshWriter(SegmentFiles& files, std::size_t max_file_bytes) : output_(files), max_file_bytes_(max_file_bytes) {}
 
-  /// Thread-safe. Throws ColumnTooLarge for a part that no file can hold.
+  /// Thread-safe. While one file takes a large part, others go to another, since a file system writes to each file with
+  /// one thread. Throws ColumnTooLarge for a part that no file can hold.
   void add(const std::string& name, const ByteWriter& part);
   void finish();
 
  private:
-  void flush();
+  struct File {
+    std::size_t number = 0;
+    std::size_t bytes = 0;
+    /// Small pieces wait here, to reach the file in few calls.
+    Buffer<char> pending;
+    /// A thread is writing a large part to it, without the lock.
+    bool is_busy = false;
+  };
 
-  SegmentFiles& files_;
+  File& file_for(std::size_t size);
+  void write(File& file, const ByteWriter& part);
+  void flush(File& file);
+
+  SegmentFiles& output_;
   const std::size_t max_file_bytes_;
   std::mutex mutex_;
   std::map<std::string, std::string> places_;
-  std::size_t file_ = 0;
-  std::size_t file_bytes_ = 0;
-  /// Small pieces wait here, to reach the file in few calls.
-  Buffer<char> pending_;
+  std::deque<File> files_;
 };
 
 /// Views the files, which must outlive it.

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include "base/json.h"
+#include "base/parallel.h"
 #include "column/gather.h"
 #include "segment/encoding/bitmaps.h"
 #include "segment/encoding/concise.h"
@@ -73,7 +74,7 @@ TEST(Bitmaps, HaveTheBytesOfTheirFormats) {
 TEST(Bitmaps, HoldTheRowsOfEachId) {
   Random random(5);
   for (const std::size_t cardinality : {1, 2, 3, 40, 300}) {
-    const std::size_t rows = 270'000 + random() % 64;
+    const std::size_t rows = 540'000 + random() % 64;
     const Buffer<std::uint32_t> ids = random_ids(random, rows, cardinality);
     std::vector<Buffer<std::uint32_t>> expected(cardinality);
     for (std::uint32_t row = 0; row < rows; ++row) expected[ids[row]].push_back(row);
@@ -88,6 +89,43 @@ TEST(Bitmaps, HoldTheRowsOfEachId) {
       }
     }
   }
+}
+
+TEST(Bitmaps, OfListsAreTheSameFromAnyNumberOfThreads) {
+  Random random(6);
+  const Buffer<std::uint32_t> ids = random_ids(random, 900'000, 50);
+  Buffer<std::uint32_t> offsets = {0};
+  while (offsets.back() < ids.size())
+    offsets.push_back(std::min<std::size_t>(offsets.back() + random() % 9, ids.size()));
+  const auto written_by = [&](std::size_t threads) {
+    std::string bytes;
+    with_threads(threads, [&] { bytes = joined(write_bitmap_index(ids, offsets, 50, BitmapKind::Roaring, true)); });
+    return bytes;
+  };
+  EXPECT_TRUE(written_by(3) == written_by(1));
+}
+
+TEST(Smoosh, APartDoesNotWaitForALargeOne) {
+  struct Interrupted : MemoryFiles {
+    std::function<void()> meanwhile;
+    void append(const std::string& name, std::span<const char> bytes) override {
+      if (meanwhile) std::exchange(meanwhile, nullptr)();
+      MemoryFiles::append(name, bytes);
+    }
+  } output;
+  SmooshWriter smoosh(output, kMaxSegmentFileBytes);
+  const auto add = [&](const std::string& name, std::size_t size) {
+    ByteWriter part;
+    part.copy(std::string(size, name[0]));
+    smoosh.add(name, part);
+  };
+  output.meanwhile = [&] { add("beside", 3); };
+  add("large", 5'000'000);
+  add("after", 2);
+  smoosh.finish();
+  EXPECT_EQ(output.files["meta.smoosh"], "v1,2147483647,2\nafter,0,5000000,5000002\nbeside,1,0,3\nlarge,0,0,5000000\n");
+  EXPECT_TRUE(output.files["00000.smoosh"].ends_with("llaa"));
+  EXPECT_EQ(output.files["00001.smoosh"], "bbb");
 }
 
 TEST(RowSet, CombinesAndCountsWithinRanges) {
