@@ -19,6 +19,8 @@ class Accumulator {
 
   /// Makes room for this many groups. New ones are empty.
   virtual void grow(std::size_t groups) = 0;
+  /// A hint that there may come to be so many. It takes addresses, and no memory until they are used.
+  virtual void reserve(std::size_t /*groups*/) {}
   /// Adds row r of `rows` to group groups[r]. Ingestion passes a report and gets its rules for reading numbers; a
   /// query passes none.
   virtual void add(const Batch& rows, std::span<const std::uint32_t> groups, ConversionReport* report) = 0;

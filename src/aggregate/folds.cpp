@@ -22,6 +22,7 @@ bool is_one_group(std::span<const std::uint32_t> groups) {
 class CountAccumulator final : public Accumulator {
  public:
   void grow(std::size_t groups) override { counts_.resize(std::max(groups, counts_.size()), 0); }
+  void reserve(std::size_t groups) override { counts_.reserve(groups); }
 
   void add(const Batch& /*rows*/, std::span<const std::uint32_t> groups, ConversionReport* /*report*/) override {
     std::int64_t* counts = counts_.data();
@@ -39,7 +40,7 @@ class CountAccumulator final : public Accumulator {
   }
 
   Column finish() override { return LongColumn{std::move(counts_)}; }
-  std::size_t allocated_bytes() const override { return counts_.allocated_bytes(); }
+  std::size_t allocated_bytes() const override { return std::span(counts_).size_bytes(); }
 
  private:
   Buffer<std::int64_t> counts_;
@@ -54,6 +55,11 @@ class FoldAccumulator final : public Accumulator {
     if (groups <= totals_.values.size()) return;
     totals_.values.resize(groups, identity());
     totals_.nulls.resize(groups, 1);
+  }
+
+  void reserve(std::size_t groups) override {
+    totals_.values.reserve(groups);
+    totals_.nulls.reserve(groups);
   }
 
   void add(const Batch& rows, std::span<const std::uint32_t> groups, ConversionReport* report) override {
@@ -84,9 +90,7 @@ class FoldAccumulator final : public Accumulator {
     return totals;
   }
 
-  std::size_t allocated_bytes() const override {
-    return totals_.values.allocated_bytes() + totals_.nulls.allocated_bytes();
-  }
+  std::size_t allocated_bytes() const override { return std::span(totals_.values).size_bytes() + totals_.nulls.size(); }
   void allow_overflow() override { wraps_ = true; }
 
  private:

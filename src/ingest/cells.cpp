@@ -53,6 +53,12 @@ void Cells::clear() {
   arena = {};
 }
 
+void Cells::reserve(std::size_t count) {
+  if (holds_words()) words.reserve(count);
+  if (kind == CellKind::Id) ids.reserve(count);
+  if (kind == CellKind::Text) texts.reserve(count);
+}
+
 void Cells::pad_to(std::size_t count) {
   if (count <= rows) return;
   if (holds_words()) {

@@ -31,6 +31,8 @@ struct Cells {
 
   /// Leaves no rows, but keeps the buffers.
   void clear();
+  /// Makes room for this many rows of the present kind.
+  void reserve(std::size_t count);
   /// Adds nulls until there are `count` rows.
   void pad_to(std::size_t count);
   /// Changes the form so that cells of `other` kind can be added, if need be to Text, which holds anything.

@@ -14,7 +14,6 @@ class DimensionReader {
 
   /// The cells may point into `field`, and are valid until the next call.
   Cells& read(const ColumnPtr& field, ConversionReport& report);
-  Cells& nulls(std::size_t rows) { return cells_ = {.rows = rows}; }
   StagedColumn& column() const { return column_; }
 
  private:

@@ -1,22 +1,18 @@
 #include "ingest/input_reader.h"
 
+#include <deque>
+
 #include "base/json.h"
 #include "base/parallel.h"
 #include "base/strings.h"
 #include "column/gather.h"
-#include "ingest/run_builder.h"
+#include "ingest/open_run.h"
 
 namespace ovate {
 namespace {
 
-/// Runs are short enough to be packed while they are in the cache, unless length buys something: fewer rows through
-/// rollup, or longer slices where the rows are scattered over many chunks.
-constexpr std::size_t kShortRunRows = 1 << 15;
-constexpr std::size_t kLongRunRows = 1 << 23;
-/// A run or slice with fewer rows costs more to keep track of than to read.
-constexpr std::size_t kUsefulRows = 128;
-/// So many runs end with their morsel in any case, so that a small input always gives the same bytes.
-constexpr std::size_t kRunsAlwaysInOrder = 8;
+/// So many morsels make runs of their own in any case, so that a small input always gives the same bytes.
+constexpr std::size_t kMorselsAlwaysInOrder = 8;
 
 std::string describe(const BadValue& bad) {
   if (bad.value.is_null()) return text("column {}: the value {}", quoted_excerpt(bad.column), bad.reason);
@@ -28,16 +24,22 @@ std::string describe(const BadValue& bad) {
 
 class InputReader::Worker {
  public:
-  explicit Worker(InputReader& reader)
+  Worker(InputReader& reader, std::deque<OpenRun>& shared_runs)
       : reader_(reader),
         counts_(reader.counts_),
-        rollup_(reader.request_.schema.granularity.rollup),
         max_rows_(reader.request_.tuning.max_rows_in_memory.value_or(kUnlimited)),
         chunks_(reader.request_.schema.granularity, reader.request_.existing_chunks),
         selector_(reader.request_.schema, chunks_),
-        builder_(reader.staged_, chunks_) {}
+        keys_(reader.staged_),
+        own_run_(reader.request_, reader.staged_, reader.store_, reader.open_run_bytes_),
+        shared_runs_(shared_runs) {
+    own_run_.users = 1;
+    if (!shared_runs.empty()) ++shared_runs.front().users;
+  }
 
   void read(Morsel& morsel) {
+    const bool is_early = reader_.morsels_begun_++ < kMorselsAlwaysInOrder;
+    shares_run_ = !shared_runs_.empty() && !is_early;
     for (Appearance at{.morsel = morsel.position}; !reader_.failed_; ++at.batch) {
       reader_.job_.check_cancelled();
       std::optional<InputBatch> batch = morsel.next();
@@ -46,18 +48,14 @@ class InputReader::Worker {
     }
     // Runs that end with their morsel can be put back in the input's order, which dynamic partitions are cut in.
     const bool is_dynamic = reader_.request_.tuning.partitions.kind == PartitionsSpec::Kind::Dynamic;
-    const bool wants_longer_run = !is_dynamic || rollup_ || scattered_ || builder_.rows() < kUsefulRows;
-    if (!wants_longer_run || sequence_ < kRunsAlwaysInOrder) finish_run();
+    if (is_early || (is_dynamic && !own_run_.is_too_short())) own_run_.finish();
   }
 
-  void finish_run() {
-    if (builder_.rows() == 0) return;
-    std::shared_ptr<Run> run = builder_.finish({first_morsel_, sequence_++});
-    scattered_ = run->parts().size() > 16 && run->parts().size() * kUsefulRows > run->rows();
-    reader_.store_.add(std::move(run));
-  }
+  void finish() { own_run_.finish(); }
 
  private:
+  OpenRun& run() { return shares_run_ ? shared_runs_[shared_run_] : own_run_; }
+
   void read_batch(InputBatch batch, Morsel& morsel, Appearance at) {
     reader_.job_.progress.rows += batch.rows.rows + batch.unparseable.size();
     reader_.job_.progress.done += batch.bytes;
@@ -70,16 +68,20 @@ class InputReader::Worker {
     counts_.filtered += static_cast<std::int64_t>(selected.filtered);
     counts_.outside_intervals += static_cast<std::int64_t>(selected.outside_intervals);
     for (std::size_t done = 0, rows = selected.times.size(); done < rows;) {
-      const std::size_t count = std::min(rows - done, max_rows_ - builder_.rows());
+      const std::size_t count = std::min(rows - done, max_rows_);
       count == rows ? store(selected, morsel, at) : store(selected.subset(row_numbers(count, done)), morsel, at);
       done += count;
     }
   }
 
   void store(const SelectedRows& rows, Morsel& morsel, Appearance at) {
-    if (builder_.rows() == 0) first_morsel_ = morsel.position;
     ConversionReport report;
-    builder_.add(rows, at, report);
+    BatchKeys keys = keys_.read(rows, at, report);
+    while (!run().try_add(keys, rows.fields, morsel.position, patience_, report)) {
+      --run().users;
+      shared_run_ = (shared_run_ + 1) % shared_runs_.size();
+      ++run().users;
+    }
     for (std::string& correction : report.corrections) reader_.job_.note_correction(std::move(correction));
     BadValues& bad_values = report.bad_values;
     std::ranges::stable_sort(bad_values, {}, &BadValue::row);
@@ -87,21 +89,19 @@ class InputReader::Worker {
     counts_.processed += static_cast<std::int64_t>(rows.times.size() - bad_values.size());
     for (const BadValue& bad : bad_values)
       reader_.report({morsel.origin(rows.input_rows[bad.row]), describe(bad), true});
-
-    const std::size_t max_rows = std::min(max_rows_, rollup_ || scattered_ ? kLongRunRows : kShortRunRows);
-    if (builder_.rows() >= max_rows || builder_.bytes() > reader_.open_run_bytes_) finish_run();
   }
 
   InputReader& reader_;
   RowCounts& counts_;
-  const bool rollup_;
   const std::size_t max_rows_;
   ChunkMap chunks_;
   RowSelector selector_;
-  RunBuilder builder_;
-  std::uint64_t first_morsel_ = 0;
-  std::uint64_t sequence_ = 0;
-  bool scattered_ = false;
+  KeyReader keys_;
+  OpenRun own_run_;
+  std::deque<OpenRun>& shared_runs_;
+  std::size_t shared_run_ = 0;
+  bool shares_run_ = false;
+  Patience patience_;
 };
 
 InputReader::InputReader(const IngestRequest& request, StagedColumns& staged, RunStore& store,
@@ -109,9 +109,15 @@ InputReader::InputReader(const IngestRequest& request, StagedColumns& staged, Ru
     : request_(request), staged_(staged), store_(store), open_run_bytes_(open_run_bytes), counts_(counts), job_(job) {}
 
 bool InputReader::read_until(std::size_t rows, Input& input) {
+  // A group that several runs hold is partitioned and sorted once for each. So with rollup, threads share as few runs
+  // as keep up with them: all start at the first, and one that has to wait too much moves on to the next.
+  std::deque<OpenRun> shared_runs;
+  while (request_.schema.granularity.rollup && shared_runs.size() < job_.resources.threads) {
+    shared_runs.emplace_back(request_, staged_, store_, open_run_bytes_);
+  }
   parallel_for(job_.resources.threads, [&](std::size_t) {
     try {
-      const auto worker = std::make_unique<Worker>(*this);
+      const auto worker = std::make_unique<Worker>(*this, shared_runs);
       while (!failed_ && !exhausted_ && store_.rows() < rows) {
         const std::unique_ptr<Morsel> morsel = input.next_morsel();
         if (morsel) {
@@ -120,12 +126,13 @@ bool InputReader::read_until(std::size_t rows, Input& input) {
           exhausted_ = true;
         }
       }
-      worker->finish_run();
+      worker->finish();
     } catch (...) {
       failed_ = true;
       throw;
     }
   });
+  parallel_for(shared_runs.size(), [&](std::size_t i) { shared_runs[i].finish(); });
   return !exhausted_;
 }
 

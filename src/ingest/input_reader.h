@@ -30,6 +30,7 @@ class InputReader {
   const std::size_t open_run_bytes_;
   RowCounts& counts_;
   Job& job_;
+  std::atomic<std::size_t> morsels_begun_{0};
   std::atomic<bool> exhausted_{false};
   std::atomic<bool> failed_{false};
   std::mutex bad_row_mutex_;

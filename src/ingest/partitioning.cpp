@@ -107,21 +107,34 @@ std::unique_ptr<BucketRule> Partitioner::rule_for(const ChunkLayout& layout) con
 }
 
 std::shared_ptr<Run> Partitioner::regroup(const RunPtr& run, const Rules& rules) const {
-  constexpr std::size_t kRowsAtOnce = 1 << 16;
+  constexpr std::size_t kRowsAtOnce = 1 << 15;
+  struct Piece {
+    Slice slice;
+    std::uint32_t first_choice;
+  };
+  std::vector<Piece> pieces;
   std::vector<Destination> destinations;
-  Buffer<std::uint32_t> choices(run->rows());
   for (const Grouping::Part& part : run->parts()) {
-    BucketRule& rule = *rules.at(part.destination.chunk);
     const auto first_choice = static_cast<std::uint32_t>(destinations.size());
-    for (std::uint32_t bucket = 0; bucket < rule.bucket_count(); ++bucket)
+    for (std::uint32_t bucket = 0, count = rules.at(part.destination.chunk)->bucket_count(); bucket < count; ++bucket)
       destinations.push_back({part.destination.chunk, bucket});
-    const std::vector<std::vector<Slice>> pieces = cut_slices({{run, part}}, kRowsAtOnce);
-    parallel_for(pieces.size(), [&](std::size_t i) { rule.assign(pieces[i][0], &choices[pieces[i][0].part.begin]); });
-    for (std::uint32_t row = part.begin; row < part.end; ++row) choices[row] += first_choice;
+    for (std::vector<Slice>& cut : cut_slices({{run, part}}, kRowsAtOnce))
+      pieces.push_back({std::move(cut[0]), first_choice});
   }
-  std::vector<Cells> columns;
-  for (std::size_t index = 0; index < run->column_count(); ++index) columns.push_back(run->cells(index));
-  return std::make_shared<Run>(run->position(), columns, Grouping::of(destinations, choices));
+  Buffer<std::uint32_t> choices(run->rows());
+  parallel_for(pieces.size(), [&](std::size_t i) {
+    const auto& [slice, first_choice] = pieces[i];
+    const std::span its_choices(&choices[slice.part.begin], slice.rows());
+    rules.at(slice.part.destination.chunk)->assign(slice, its_choices.data());
+    for (std::uint32_t& choice : its_choices) choice += first_choice;
+  });
+  Grouping grouping;
+  std::vector<Cells> columns(run->column_count());
+  parallel_for(columns.size() + 1, [&](std::size_t i) {
+    if (i == 0) grouping = Grouping::of(destinations, choices);
+    if (i > 0) columns[i - 1] = run->cells(i - 1);
+  });
+  return std::make_shared<Run>(run->position(), columns, std::move(grouping));
 }
 
 std::vector<SegmentPlan> Partitioner::plan(RunStore& store, const ChunkLayouts& layouts) const {

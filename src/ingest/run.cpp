@@ -3,6 +3,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/parallel.h"
 #include "base/vectorized.h"
 #include "column/gather.h"
 #include "column/sort.h"
@@ -11,6 +12,8 @@
 
 namespace ovate {
 namespace {
+
+constexpr std::size_t kRowsWorthSharing = 1 << 16;
 
 std::uint8_t width_for(std::uint64_t range) {
   return range == 0 ? 0 : range <= 0xFF ? 1 : range <= 0xFFFF ? 2 : range <= 0xFFFFFFFF ? 4 : 8;
@@ -68,12 +71,19 @@ Grouping Grouping::of(const std::vector<Destination>& destinations, const Buffer
 
 Run::Run(Position position, const std::vector<Cells>& columns, Grouping grouping)
     : position_(position), parts_(std::move(grouping.parts)) {
+  const std::size_t at_once = rows() >= kRowsWorthSharing ? columns.size() : 1;
+  columns_.resize(columns.size());
+  parallel_for(columns.size(), [&](std::size_t index) { columns_[index] = measure(columns[index]); }, at_once);
   std::size_t size = 0;
-  for (const Cells& cells : columns) columns_.push_back(measure(cells, size));
+  for (Layout& layout : columns_) {
+    layout.numbers_at = std::exchange(size, size + (rows() + (layout.kind == CellKind::Text)) * layout.width);
+    layout.nulls_at = std::exchange(size, size + (layout.has_nulls ? rows() : 0));
+    layout.texts_at = std::exchange(size, size + layout.text_bytes);
+  }
   Buffer<char> bytes(size);
-  for (std::size_t index = 0; index < columns.size(); ++index) {
+  const auto pack_column = [&](std::size_t index) {
     const Cells& cells = columns[index];
-    if (columns_[index].kind == CellKind::Null) continue;
+    if (columns_[index].kind == CellKind::Null) return;
     const Buffer<std::uint32_t>& order = grouping.order;
     if (order.empty()) {
       pack(cells, columns_[index], bytes.data());
@@ -82,7 +92,8 @@ Run::Run(Position position, const std::vector<Cells>& columns, Grouping grouping
             gather(cells.texts, order)},
            columns_[index], bytes.data());
     }
-  }
+  };
+  parallel_for(columns.size(), pack_column, at_once);
   bytes_ = RunBytes(std::move(bytes));
 }
 
@@ -102,7 +113,7 @@ Run::Run(std::string_view& in)
   bytes_ = RunBytes(Buffer<char>(get_bytes(in, get<std::size_t>(in))));
 }
 
-Run::Layout Run::measure(const Cells& cells, std::size_t& size) {
+Run::Layout Run::measure(const Cells& cells) {
   Layout layout{.present = cells.rows > 0};
   if (cells.rows == 0 || cells.kind == CellKind::Null) return layout;
   std::size_t nulls = std::ranges::count(cells.nulls, 1);
@@ -120,9 +131,6 @@ Run::Layout Run::measure(const Cells& cells, std::size_t& size) {
   layout.has_nulls = nulls > 0;
   layout.base = range.first;
   layout.width = width_for(static_cast<std::uint64_t>(range.second) - static_cast<std::uint64_t>(range.first));
-  layout.numbers_at = std::exchange(size, size + (cells.rows + (cells.kind == CellKind::Text)) * layout.width);
-  layout.nulls_at = std::exchange(size, size + (layout.has_nulls ? cells.rows : 0));
-  layout.texts_at = std::exchange(size, size + layout.text_bytes);
   return layout;
 }
 
@@ -196,9 +204,7 @@ Cells read_cells(std::span<const Slice> slices, StagedColumn& column) {
   Cells cells;
   for (const Slice& slice : slices) {
     slice.run->read(column, slice.part.begin, slice.part.end, cells);
-    if (cells.holds_words()) cells.words.reserve(rows);
-    if (cells.kind == CellKind::Id) cells.ids.reserve(rows);
-    if (cells.kind == CellKind::Text) cells.texts.reserve(rows);
+    cells.reserve(rows);
   }
   return cells;
 }

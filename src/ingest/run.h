@@ -89,7 +89,7 @@ class Run {
     std::size_t texts_at = 0;
   };
 
-  static Layout measure(const Cells& cells, std::size_t& size);
+  static Layout measure(const Cells& cells);
   static void pack(const Cells& cells, const Layout& layout, char* bytes);
   void unpack(const Layout& layout, std::size_t begin, std::size_t count, Cells& out) const;
 

@@ -45,6 +45,22 @@ TEST_F(IngestionTest, StringsThatAreAllDistinctOutgrowTheDictionary) {
   for (std::size_t i = 0; i < rows.size(); ++i) ASSERT_EQ(rows[i]["id"], input[input.size() - 1 - i]["id"]);
 }
 
+TEST_F(IngestionTest, ThreadsRollUpIntoLongRunsTogether) {
+  constexpr std::int64_t kGroups = 70'000;
+  schema.granularity.rollup = true;
+  schema.dimensions = {.listed = {{{.name = "id", .type = ColumnType{ColumnType::Kind::Long}}}}};
+  schema.metrics = {fold("sum", Fold::Sum)};
+  resources.threads = 3;
+  batch_rows = 1000;
+  std::vector<Value> input;
+  for (std::int64_t row = 0; row < 2 * kGroups; ++row) {
+    input.push_back(Value::object({{"t", 0}, {"id", row % kGroups}, {"v", row}}));
+  }
+  const std::vector<Value> stored = sink.rows_of(run(input).at(0));
+  ASSERT_EQ(stored.size(), kGroups);
+  for (std::int64_t id = 0; id < kGroups; ++id) ASSERT_EQ(stored[id]["sum"].as_long(), 2 * id + kGroups);
+}
+
 TEST_F(IngestionTest, RowsWhoseHashesCollideDoNotRollUp) {
   schema.granularity.rollup = true;
   batch_rows = 50'000;

@@ -4,12 +4,25 @@
 #include <map>
 #include <mutex>
 
+#include "aggregate/accumulators.h"
 #include "base/json.h"
 #include "base/parallel.h"
 #include "ingest/ingest.h"
 #include "segment/segment_reader.h"
 
 namespace ovate {
+
+/// Of the longs in the field v.
+inline AggregatorPtr fold(const std::string& name, Fold how) {
+  const auto make = [=] { return make_fold_accumulator(how, ColumnType::Kind::Long, {.name = name, .field = "v"}); };
+  const Value json = Value::object({{"type", "longSum"}, {"name", name}, {"fieldName", name}});
+  return make_aggregator({.name = name,
+                          .fields = {"v"},
+                          .stored_type = {ColumnType::Kind::Long},
+                          .make_accumulator = make,
+                          .json = json,
+                          .combining_json = json});
+}
 
 /// Rows given as objects, in morsels of two batches.
 class RowsInput : public Input {
@@ -91,6 +104,7 @@ class MemorySink : public SegmentSink {
    public:
     Upload(MemorySink& sink, Interval chunk) : sink_(sink), chunk_(chunk) {}
     void append(const std::string& name, std::span<const char> bytes) override {
+      const std::scoped_lock lock(sink_.mutex_);
       files_[name].append(bytes.begin(), bytes.end());
     }
     SegmentRecord finish() override {

@@ -2,7 +2,6 @@
 
 #include <random>
 
-#include "aggregate/accumulators.h"
 #include "base/strings.h"
 #include "ingest/hashing.h"
 #include "ingest/memory_pipeline.h"
@@ -17,17 +16,6 @@ using Partitioning = PartitionsSpec::Kind;
 
 constexpr Instant kHour = 3'600'000;
 constexpr Instant kDay = 24 * kHour;
-
-AggregatorPtr fold(const std::string& name, Fold how) {
-  const auto make = [=] { return make_fold_accumulator(how, Kind::Long, {.name = name, .field = "v"}); };
-  const Value json = Value::object({{"type", "longSum"}, {"name", name}, {"fieldName", name}});
-  return make_aggregator({.name = name,
-                          .fields = {"v"},
-                          .stored_type = {Kind::Long},
-                          .make_accumulator = make,
-                          .json = json,
-                          .combining_json = json});
-}
 
 class Scenario {
  public:

@@ -1,0 +1,66 @@
+#include "ingest/open_run.h"
+
+namespace ovate {
+namespace {
+
+/// Runs are short enough to be packed while they are in the cache, unless length buys something: fewer rows through
+/// rollup, or longer slices where the rows are scattered over many chunks.
+constexpr std::size_t kShortRunRows = 1 << 15;
+constexpr std::size_t kLongRunRows = 1 << 23;
+/// A run or slice with fewer rows costs more to keep track of than to read.
+constexpr std::size_t kUsefulRows = 128;
+
+}  // namespace
+
+OpenRun::OpenRun(const IngestRequest& request, const StagedColumns& staged, RunStore& store, std::size_t bytes_each)
+    : store_(store),
+      bytes_each_(bytes_each),
+      rollup_(request.schema.granularity.rollup),
+      max_rows_(request.tuning.max_rows_in_memory.value_or(kUnlimited)),
+      chunks_(request.schema.granularity, request.existing_chunks),
+      builder_(staged, chunks_),
+      line_(1 + staged.metrics().size()) {}
+
+bool OpenRun::try_add(BatchKeys& batch, const Batch& fields, std::uint64_t morsel, Patience& patience,
+                      ConversionReport& report) {
+  RunBuilder::Places places;
+  bool was_filled = false;
+  const bool is_added = line_.pass(patience, true, [&](std::size_t step) {
+    if (step > 0) return builder_.add_metric(step - 1, fields, places, report);
+    if (builder_.rows() + batch.rows() > max_rows_) finish();
+    if (builder_.rows() == 0) position_.morsel = morsel;
+    const bool was_short = builder_.rows() < kShortRunRows;
+    places = builder_.add_keys(std::move(batch));
+    // Moving a long run's columns to larger buffers would hold up all of its users.
+    if (rollup_ && was_short && builder_.rows() >= kShortRunRows) {
+      const std::size_t affordable = users * bytes_each_ / (builder_.bytes() / builder_.rows());
+      builder_.reserve(std::min({affordable, kLongRunRows, max_rows_}));
+    }
+    was_filled = is_full();
+  });
+  // A full run is not left to wait for the next batch, which may be a large one.
+  if (was_filled) {
+    line_.pass(patience, false, [&](std::size_t step) {
+      if (step == 0 && is_full()) finish();
+    });
+  }
+  return is_added;
+}
+
+bool OpenRun::is_full() const {
+  return builder_.rows() >= (rollup_ || scattered_ ? kLongRunRows : kShortRunRows) ||
+         builder_.bytes() > users * bytes_each_;
+}
+
+bool OpenRun::is_too_short() const { return scattered_ || builder_.rows() < kUsefulRows; }
+
+void OpenRun::finish() {
+  if (builder_.rows() == 0) return;
+  line_.await_those_ahead();
+  std::shared_ptr<Run> run = builder_.finish(position_);
+  ++position_.sequence;
+  scattered_ = run->parts().size() > 16 && run->parts().size() * kUsefulRows > run->rows();
+  store_.add(std::move(run));
+}
+
+}  // namespace ovate
