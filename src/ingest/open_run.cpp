@@ -29,13 +29,8 @@ bool OpenRun::try_add(BatchKeys& batch, const Batch& fields, std::uint64_t morse
     if (step > 0) return builder_.add_metric(step - 1, fields, places, report);
     if (builder_.rows() + batch.rows() > max_rows_) finish();
     if (builder_.rows() == 0) position_.morsel = morsel;
-    const bool was_short = builder_.rows() < kShortRunRows;
+    if (rollup_ && builder_.rows() >= kShortRunRows) reserve_for(batch.rows());
     places = builder_.add_keys(std::move(batch));
-    // Moving a long run's columns to larger buffers would hold up all of its users.
-    if (rollup_ && was_short && builder_.rows() >= kShortRunRows) {
-      const std::size_t affordable = users * bytes_each_ / (builder_.bytes() / builder_.rows());
-      builder_.reserve(std::min({affordable, kLongRunRows, max_rows_}));
-    }
     was_filled = is_full();
   });
   // A full run is not left to wait for the next batch, which may be a large one.
@@ -45,6 +40,15 @@ bool OpenRun::try_add(BatchKeys& batch, const Batch& fields, std::uint64_t morse
     });
   }
   return is_added;
+}
+
+/// Moving a long run's columns to larger buffers holds up all of its users, so they grow seldom and by much.
+void OpenRun::reserve_for(std::size_t more_rows) {
+  const std::size_t rows = builder_.rows() + more_rows;
+  if (rows <= builder_.rows_reserved()) return;
+  const std::size_t affordable = users * bytes_each_ / (builder_.bytes() / builder_.rows());
+  const std::size_t wanted = std::min({8 * rows, affordable, kLongRunRows, max_rows_});
+  if (wanted > 2 * rows) builder_.reserve(wanted);
 }
 
 bool OpenRun::is_full() const {

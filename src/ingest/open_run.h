@@ -25,6 +25,7 @@ class OpenRun {
   std::atomic<std::size_t> users{0};
 
  private:
+  void reserve_for(std::size_t more_rows);
   bool is_full() const;
 
   RunStore& store_;

@@ -26,8 +26,9 @@ class RunBuilder {
   /// A batch is added in steps: its keys, and then each metric. Different steps may run at once.
   Places add_keys(BatchKeys batch);
   void add_metric(std::size_t metric, const Batch& fields, const Places& places, ConversionReport& report);
-  /// These three are for the step of the keys.
+  /// These four are for the step of the keys.
   void reserve(std::size_t rows);
+  std::size_t rows_reserved() const { return rows_reserved_; }
   std::size_t rows() const { return rows_; }
   std::size_t bytes() const;
   /// There must be rows. The builder can then start the next run.
