@@ -44,7 +44,7 @@ def speed_up(session: Session) -> Table:
         for workload in TITLES:
             spec = spec_of(workload)
             loads = [partial(session.ingest, spec, f"--threads={count}", runs=1) for count in (1, 2)]
-            one, two = medians_in_turns(loads, rounds=5)
+            one, two = medians_in_turns(loads, rounds=11)
             shares = [statistics.median(serial_share(session, spec, count) for _ in range(3)) for count in (2, MANY)]
             measured = [seconds(one), seconds(two), times(one / two, 1.8), *(f"{share:.1%}" for share in shares)]
             table.append([f"`{workload}`", *measured])

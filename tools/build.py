@@ -17,6 +17,7 @@ PROFILES = {
     "tsan": ["-DCMAKE_BUILD_TYPE=Debug", "-DOVATE_SANITIZE=thread"],
 }
 DEFAULT_PROFILE = os.environ.get("OVATE_DEV_PROFILE", "release")
+JOBS = int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or len(os.sched_getaffinity(0)))
 
 
 def configure(profile: str, python: Path | None = None) -> Path:
@@ -42,8 +43,7 @@ def configure(profile: str, python: Path | None = None) -> Path:
 def build(*targets: str, profile: str = DEFAULT_PROFILE, python: Path | None = None) -> Path:
     """Builds the targets and returns the folder that holds them. Standard output stays free for the program."""
     folder = configure(profile, python)
-    jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or str(len(os.sched_getaffinity(0)))
     quiet = [] if sys.stderr.isatty() else ["--quiet"]
-    command = ["ninja", "-j", jobs, *quiet, *targets]
+    command = ["ninja", "-j", str(JOBS), *quiet, *targets]
     subprocess.run(command, cwd=folder, env=build_environment(toolchain()), check=True, stdout=sys.stderr)
     return folder

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 import re
 import shlex
 import subprocess
@@ -14,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
-from tools.build import DEFAULT_PROFILE, configure
+from tools.build import DEFAULT_PROFILE, JOBS, configure
 from tools.toolchain import CACHE, ROOT, python_environment, toolchain
 
 PROJECT_INCLUDE = re.compile(r'^#include "(.+)"', re.MULTILINE)
@@ -97,7 +96,7 @@ def passes_clang_tidy(source: Path, compile_command: str) -> bool:
 def run_clang_tidy(files: Sequence[Path]) -> bool:
     database = json.loads((configure(DEFAULT_PROFILE) / "compile_commands.json").read_text())
     commands = {Path(entry["file"]): entry["command"] for entry in database if Path(entry["file"]) in files}
-    with ThreadPoolExecutor(int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or len(os.sched_getaffinity(0)))) as pool:
+    with ThreadPoolExecutor(JOBS) as pool:
         return all(list(pool.map(passes_clang_tidy, commands.keys(), commands.values())))
 
 

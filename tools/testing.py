@@ -22,7 +22,6 @@ def runtime_environment(build_folder: Path) -> dict[str, str]:
         "PYTHONPATH": os.pathsep.join([str(build_folder / "python"), str(ROOT)]),
         "AWS_EC2_METADATA_DISABLED": "true",
         "NO_GCE_CHECK": "true",
-        "RC_PARAMS": os.environ.get("RC_PARAMS", "seed=1"),
     }
 
 

@@ -70,7 +70,10 @@ def _lay_out_package(root: Path, python: Path, abi: str, licenses: Path) -> None
     (module,) = (built / "python/ovate").glob("_native.abi3.so" if abi.endswith("abi3") else "_native.cpython-311-*.so")
     binaries = [shutil.copy(built / "ovate", root / "ovate/bin"), shutil.copy(module, root / "ovate")]
     (root / "ovate/lib").mkdir()
-    binaries += [shutil.copy(library, root / "ovate/lib") for library in built.glob("libovate*.so")]
+    binaries += [
+        shutil.copy(library, root / "ovate/lib")
+        for library in (built / "libovate.so", *built.glob(f"libovate_*-{VERSION}.so"))
+    ]
     bundle([Path(binary) for binary in binaries], toolchain(), root / "ovate/lib", licenses)
 
 

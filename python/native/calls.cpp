@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "base/json.h"
+#include "base/limits.h"
 #include "base/parallel.h"
 #include "base/version.h"
 
@@ -86,8 +87,8 @@ WorkspaceOptions workspace_options(const JsonReader& arguments) {
   options.http_timeout_seconds = given["http_timeout_sec"].double_or(options.http_timeout_seconds);
   if (const JsonReader login = given["credentials"])
     options.credentials = {login["user"].as_string(), login["password"].as_string()};
-  if (given["threads"]) options.resources.threads = given["threads"].as_long();
-  if (given["memory"]) options.resources.memory_bytes = given["memory"].as_long();
+  if (given["threads"]) options.resources.threads = std::min(given["threads"].as_long(), kMaxThreads);
+  if (given["memory"]) options.resources.memory_bytes = parse_byte_size("memory", given["memory"].as_string());
   if (given["temp_dir"]) options.resources.temp_dir = given["temp_dir"].as_string();
   return options;
 }

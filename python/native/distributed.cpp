@@ -53,7 +53,7 @@ Value split(const JsonReader& arguments, const WorkspaceOptions& /*where*/, Job&
 
 /// Has the cluster's own workers run a spec.
 Value submit(const JsonReader& arguments, const WorkspaceOptions& where, Job& job) {
-  DruidClient druid({where.cluster, where.broker, where.credentials, where.http_timeout_seconds});
+  DruidClient druid(where.cluster_options());
   Value spec = parse_json(arguments["spec"].as_string());
   const RemoteTask task(druid, spec["id"].is_string() ? spec["id"].as_string() : RemoteTask::new_id("submitted"));
   job.log(text("submitting the task {}", task.id()));

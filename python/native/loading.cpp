@@ -47,16 +47,10 @@ StagedLoad table_load(const JsonReader& arguments) {
 
 /// The task that gives what the staged route does.
 Value direct_load_spec(const std::vector<DeclaredColumn>& columns, const StagedLoad& load) {
-  Value task = table_load_spec(columns, {.datasource = load.datasource,
-                                         .time_column = load.time_column,
-                                         .no_time_column = !load.time_column,
-                                         .segment_granularity = load.segment_granularity,
-                                         .replace = load.replace});
+  Value task = staged_load_spec(columns, load);
   Value& spec = *task.find("spec");
-  Value& schema = *spec.find("dataSchema");
-  if (!load.time_column) schema.find("timestampSpec")->set("missingValue", "2000-01-01T00:00:00.000Z");
   if (load.replace) {
-    schema.find("granularitySpec")->set("intervals", Value::array({format_interval(kEternity)}));
+    spec.find("dataSchema")->find("granularitySpec")->set("intervals", Value::array({format_interval(kEternity)}));
     spec.find("ioConfig")->set("dropExisting", true);
   }
   Value& tuning = *spec.find("tuningConfig");
@@ -93,7 +87,7 @@ Value write_direct(ArrowArrayStream* stream, const JsonReader& arguments, const 
 }
 
 Value write_staged(ArrowArrayStream* stream, const JsonReader& arguments, const WorkspaceOptions& where, Job& job) {
-  DruidClient druid({where.cluster, where.broker, where.credentials, where.http_timeout_seconds});
+  DruidClient druid(where.cluster_options());
   const StagedOutcome outcome = load_staged(druid, table_load(arguments), stream, job);
   return Value::object({{"task_id", outcome.task_id}, {"rows", outcome.rows}, {"report", outcome.report}});
 }

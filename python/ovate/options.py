@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import os
-import re
 from typing import Any, TypedDict
 
 from ovate.config import GCSConfig, StoreConfig, UserPasswordCredentials
@@ -11,7 +10,6 @@ from ovate.errors import BadRequest
 
 _FROM_ENVIRONMENT = ("home", "cluster", "broker", "deep_storage", "threads", "memory", "temp_dir", "allow_newer_druid")
 _YES = ("1", "true", "yes", "on", "enable", "t", "y")
-_MAX_THREADS = 1024
 
 
 class Options(TypedDict, total=False):
@@ -30,25 +28,18 @@ class Options(TypedDict, total=False):
     http_timeout_sec: float | None
 
 
-def _byte_count(size: int | str) -> int:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([kmgt]?)(?:i?b)?", str(size).lower())
-    count = int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " ")) if match else 0
-    if not 0 < count < 2**60:
-        raise BadRequest(f"memory: expected a size such as 512M or 2G, found {size!r}")
-    return count
-
-
 def _settings(options: Options) -> dict[str, Any]:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     settings: dict[str, Any] = {name: os.environ.get(f"OVATE_{name.upper()}") or None for name in _FROM_ENVIRONMENT}
     settings["allow_newer_druid"] = str(settings["allow_newer_druid"]).lower() in _YES
+    settings["wait"] = os.environ.get("OVATE_NO_WAIT", "").lower() not in _YES
     settings |= {name: value for name, value in options.items() if value is not None}
     if settings["memory"] is not None:
-        settings["memory"] = _byte_count(settings["memory"])
+        settings["memory"] = str(settings["memory"])
     if (threads := settings["threads"]) is not None and not (str(threads).isdigit() and int(threads) > 0):
         raise BadRequest(f"threads: expected a whole number of at least 1, found {threads!r}")
-    settings["threads"] = threads and min(int(threads), _MAX_THREADS)
+    settings["threads"] = threads and int(threads)
     if (credentials := settings.get("credentials")) is not None:
         if not isinstance(credentials, UserPasswordCredentials):
             raise TypeError(f"credentials must be UserPasswordCredentials, not {type(credentials).__name__}")

@@ -64,7 +64,6 @@ struct Pick {
 };
 
 AccumulatorPtr make_pick_accumulator(Pick pick);
-Value finalize_pair(ColumnType::Kind type, const Value& stored);
 
 /// What a sketch is made of.
 struct SketchSource {

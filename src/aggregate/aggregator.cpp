@@ -1,6 +1,7 @@
 #include "aggregate/aggregator.h"
 
 #include "aggregate/accumulators.h"
+#include "column/gather.h"
 
 namespace ovate {
 namespace {
@@ -38,8 +39,7 @@ class FilteredAccumulator final : public Accumulator {
     if (passing.size() == rows.rows) return inner_->add(rows, groups, report);
     Batch inputs{.rows = rows.rows};
     for (const std::string& field : fields_) inputs.set(field, rows[field]);
-    Buffer<std::uint32_t> passing_groups(passing.size());
-    std::ranges::transform(passing, passing_groups.begin(), [&](std::uint32_t row) { return groups[row]; });
+    const Buffer<std::uint32_t> passing_groups = gather(groups, passing);
 
     const std::size_t reported = report != nullptr ? report->bad_values.size() : 0;
     inner_->add(take(inputs, passing), passing_groups, report);
@@ -48,6 +48,7 @@ class FilteredAccumulator final : public Accumulator {
   }
 
   void grow(std::size_t groups) override { inner_->grow(groups); }
+  void reserve(std::size_t groups) override { inner_->reserve(groups); }
   void merge(const Column& partial, std::span<const std::uint32_t> groups) override { inner_->merge(partial, groups); }
   Column finish() override { return inner_->finish(); }
   std::size_t allocated_bytes() const override { return inner_->allocated_bytes(); }

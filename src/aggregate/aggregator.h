@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,6 +22,9 @@ class Accumulator {
   virtual void grow(std::size_t groups) = 0;
   /// A hint that there may come to be so many. It takes addresses, and no memory until they are used.
   virtual void reserve(std::size_t /*groups*/) {}
+  /// Does the part of an ingestion's add() that needs no groups, if there is any, and gives the rows to add in place
+  /// of these. They suit any accumulator of this aggregator.
+  virtual std::optional<Batch> read_ahead(const Batch& /*rows*/, ConversionReport& /*report*/) const { return {}; }
   /// Adds row r of `rows` to group groups[r]. Ingestion passes a report and gets its rules for reading numbers; a
   /// query passes none.
   virtual void add(const Batch& rows, std::span<const std::uint32_t> groups, ConversionReport* report) = 0;

@@ -62,6 +62,12 @@ class FoldAccumulator final : public Accumulator {
     totals_.nulls.reserve(groups);
   }
 
+  std::optional<Batch> read_ahead(const Batch& rows, ConversionReport& report) const override {
+    if (source_.expression) return std::nullopt;
+    const std::string& field = source_.field;
+    return Batch{rows.rows, {{field, to_numbers<T>(rows[field], field, NumberUse::Metric, report)}}};
+  }
+
   void add(const Batch& rows, std::span<const std::uint32_t> groups, ConversionReport* report) override {
     if (!source_.expression) return fold({rows[source_.field], groups, source_.field, report, identity()});
     const ColumnPtr results = report != nullptr

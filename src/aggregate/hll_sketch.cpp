@@ -27,7 +27,10 @@ class HllSketch final : public Sketch {
   void add_text(std::string_view text) override {
     if (text.empty()) return;
     if (hashes_utf8_) return union_.update(text.data(), text.size());
-    thread_local std::u16string wide;
+    // Kept for the next text, unless this one is long.
+    thread_local std::u16string kept;
+    std::u16string own;
+    std::u16string& wide = text.size() <= 1024 ? kept : own;
     to_utf16(text, wide);
     union_.update(wide.data(), 2 * wide.size());
   }

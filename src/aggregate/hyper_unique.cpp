@@ -12,6 +12,7 @@
 
 #include "aggregate/sketch.h"
 #include "aggregate/sketch_operations.h"
+#include "base/bytes.h"
 #include "base/strings.h"
 #include "expression/java_string.h"
 
@@ -54,11 +55,6 @@ struct Stored {
 
 void append_short(std::string& out, std::size_t number) {
   out.append({static_cast<char>(number >> 8), static_cast<char>(number)});
-}
-
-template <class T>
-std::string_view bytes_of(const T* values, std::size_t count = 1) {
-  return {reinterpret_cast<const char*>(values), count * sizeof(T)};
 }
 
 class HyperUnique final : public Sketch {
@@ -162,12 +158,12 @@ SketchKind hyper_unique_kind() {
 
 void append_utf16(std::string& out, std::string_view text) {
   const std::u16string wide = to_utf16(text);
-  out += bytes_of(wide.data(), wide.size());
+  out += bytes_of(wide);
 }
 
 /// What cardinality hashes of one value.
 void append_hashed(std::string& out, const Value& value, bool is_float) {
-  const auto append = [&](auto number) { out += bytes_of(&number); };
+  const auto append = [&](auto number) { put(out, number); };
   if (value.is_long()) return append(value.as_long());
   if (value.is_double()) return is_float ? append(static_cast<float>(value.as_double())) : append(value.as_double());
   if (!value.is_array()) return append_utf16(out, value.is_null() ? "" : java_text(value));

@@ -2,6 +2,8 @@
 
 #include "aggregate/accumulators.h"
 #include "base/error.h"
+#include "base/strings.h"
+#include "column/timed_pair.h"
 #include "time/interval.h"
 
 namespace ovate {
@@ -9,32 +11,6 @@ namespace {
 
 using Kind = ColumnType::Kind;
 using Which = Pick::Which;
-
-constexpr std::size_t kPairHeaderBytes = 9;
-
-template <class T>
-T load(std::string_view bytes) {
-  T number{};
-  if (bytes.size() != sizeof number) fail("the column does not hold first or last values of this aggregator's type");
-  std::memcpy(&number, bytes.data(), sizeof number);
-  return number;
-}
-
-template <class T>
-void append_bytes(std::string& out, T number) {
-  std::memcpy(&*out.insert(out.end(), sizeof number, 0), &number, sizeof number);
-}
-
-Value stored_pair(Kind type, Instant time, const Value& value) {
-  std::string bytes;
-  append_bytes(bytes, time);
-  bytes += static_cast<char>(value.is_null());
-  if (value.is_string()) bytes += value.as_string();
-  if (value.is_long()) append_bytes(bytes, value.as_long());
-  if (value.is_double() && type == Kind::Float) append_bytes(bytes, static_cast<float>(value.as_double()));
-  if (value.is_double() && type != Kind::Float) append_bytes(bytes, value.as_double());
-  return Value::bytes(std::move(bytes));
-}
 
 const ValueColumn* as_pairs(const Column& column) {
   const auto* mixed = std::get_if<ValueColumn>(&column);
@@ -77,10 +53,10 @@ class PickAccumulator final : public Accumulator {
         [&](std::size_t row) -> std::optional<Instant> {
           const Value stored = value_at(partial, row);
           if (stored.is_null()) return std::nullopt;
-          return is_any ? -1 : load<Instant>(std::string_view(stored.as_string()).substr(0, sizeof(Instant)));
+          return is_any ? -1 : TimedPair::of(stored).time;
         },
         [&](std::size_t row) {
-          return is_any ? value_at(partial, row) : finalize_pair(pick_.type, value_at(partial, row));
+          return is_any ? value_at(partial, row) : TimedPair::of(value_at(partial, row)).value_as(pick_.type);
         });
   }
 
@@ -90,7 +66,7 @@ class PickAccumulator final : public Accumulator {
     winners_ = {};
     text_bytes_ = 0;
     if (pick_.which == Which::Any) return *cast_column(share(column_of(std::move(values))), {pick_.type});
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = stored_pair(pick_.type, times[i], values[i]);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = TimedPair::bytes_for(times[i], values[i], pick_.type);
     return ValueColumn{std::move(values)};
   }
 
@@ -126,9 +102,7 @@ class PickAccumulator final : public Accumulator {
   void keep(Value& kept, Value value) {
     if (value.is_array()) value = pick_.joins_multiple_values ? Value(java_text(value)) : value.as_array()[0];
     if (value.is_string() && value.as_string().size() > pick_.max_string_bytes) {
-      std::size_t end = pick_.max_string_bytes;
-      while (end > 0 && (value.as_string()[end] & 0xC0) == 0x80) --end;
-      value = value.as_string().substr(0, end);
+      value = std::string(cut_between_characters(value.as_string(), pick_.max_string_bytes));
     }
     if (kept.is_string()) text_bytes_ -= kept.as_string().size();
     if (value.is_string()) text_bytes_ += value.as_string().size();
@@ -145,15 +119,5 @@ class PickAccumulator final : public Accumulator {
 }  // namespace
 
 AccumulatorPtr make_pick_accumulator(Pick pick) { return std::make_unique<PickAccumulator>(std::move(pick)); }
-
-Value finalize_pair(Kind type, const Value& stored) {
-  if (stored.is_null()) return {};
-  const std::string_view pair = stored.as_string();
-  if (pair.size() < kPairHeaderBytes || pair[kPairHeaderBytes - 1] != 0) return {};
-  const std::string_view bytes = pair.substr(kPairHeaderBytes);
-  if (type == Kind::Long) return load<std::int64_t>(bytes);
-  if (type == Kind::Float) return load<float>(bytes);
-  return type == Kind::Double ? Value(load<double>(bytes)) : Value(bytes);
-}
 
 }  // namespace ovate

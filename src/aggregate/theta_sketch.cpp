@@ -92,7 +92,8 @@ class ThetaSketch final : public Sketch {
 
 AccumulatorPtr make_theta_accumulator(SketchSource source, int size) {
   const auto make = [size] { return std::make_unique<ThetaSketch>(size); };
-  return std::make_unique<SketchAccumulator>(std::move(source), SketchKind{kName, make, 128, std::size_t{16} * size});
+  return std::make_unique<SketchAccumulator>(
+      std::move(source), SketchKind{kName, make, 128, std::max<std::size_t>(std::size_t{16} * size, 2048)});
 }
 
 DistinctCount theta_estimate(std::string_view sketch, int deviations) {

@@ -1,2 +1,2 @@
-ovate_module(base LIBRARIES FastFloat::fast_float mimalloc simdjson::simdjson simdutf::simdutf ${CMAKE_DL_LIBS})
+ovate_module(base LIBRARIES absl::flat_hash_map absl::strings FastFloat::fast_float mimalloc simdjson::simdjson simdutf::simdutf ${CMAKE_DL_LIBS})
 set_property(SOURCE version.cpp PROPERTY COMPILE_DEFINITIONS OVATE_VERSION="${PROJECT_VERSION}")

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_map>
 
 #include "base/error.h"
 #include "base/strings.h"
@@ -19,14 +18,11 @@ Value read_value(Element& element, std::size_t depth);
 
 Value read_object(ondemand::object object, std::size_t depth) {
   Value::Object members;
-  std::unordered_map<std::string_view, std::size_t> positions;
   for (ondemand::field field : object) {
     const std::string_view key = field.unescaped_key();
-    Value member = read_value(field.value(), depth + 1);
-    const auto [position, is_new] = positions.emplace(key, members.size());
-    if (is_new) members.emplace_back(key, nullptr);
-    members[position->second].second = std::move(member);
+    members.emplace_back(key, read_value(field.value(), depth + 1));
   }
+  merge_equal_keys(members);
   return members;
 }
 

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/version.h"
 
 namespace ovate {
 namespace {
@@ -21,9 +22,10 @@ const std::filesystem::path kLibraries = folder_of_this_library();
 }  // namespace
 
 void* find_on_demand(const char* folder, const char* function) {
-  void* library = dlopen((kLibraries / text("libovate_{}.so", folder)).c_str(), RTLD_LAZY);
+  // The version keeps a running process from loading the library of an upgrade.
+  void* library = dlopen((kLibraries / text("libovate_{}-{}.so", folder, version())).c_str(), RTLD_LAZY);
   void* found = library != nullptr ? dlsym(library, function) : nullptr;
-  if (found == nullptr) fail("this installation of ovate is incomplete: {}", dlerror());
+  if (found == nullptr) fail("this installation of ovate is incomplete, or was upgraded while it ran: {}", dlerror());
   return found;
 }
 

@@ -1,5 +1,9 @@
 #include "base/strings.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
 #include <simdutf.h>
 
 #include <algorithm>
@@ -31,8 +35,6 @@ void append_float(std::string& out, Float value) {
   out.append(exponent[0] == '-' ? "E-" : "E").append(exponent.substr(exponent.find_first_not_of("+-0")));
 }
 
-char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
-
 }  // namespace
 
 void append_number(std::string& out, std::int64_t value) {
@@ -49,22 +51,19 @@ int compare_as_java(std::string_view left, std::string_view right) {
   return java_order_byte(*in_left) - java_order_byte(*in_right);
 }
 
-std::string lower_ascii(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), to_lower);
-  return lower;
+bool is_ascii(std::string_view text) { return simdutf::validate_ascii(text); }
+
+std::size_t count_characters(std::string_view text) { return simdutf::count_utf8(text); }
+
+std::string_view cut_between_characters(std::string_view text, std::size_t max_bytes) {
+  return text.size() <= max_bytes ? text : text.substr(0, simdutf::trim_partial_utf8(text.data(), max_bytes));
 }
 
-bool equal_ignoring_case(std::string_view left, std::string_view right) {
-  return std::ranges::equal(left, right, {}, to_lower, to_lower);
-}
+std::string lower_ascii(std::string_view text) { return absl::AsciiStrToLower(text); }
 
-std::string_view trim(std::string_view text) {
-  const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
-}
+bool equal_ignoring_case(std::string_view left, std::string_view right) { return absl::EqualsIgnoreCase(left, right); }
+
+std::string_view trim(std::string_view text) { return absl::StripAsciiWhitespace(text); }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
@@ -76,9 +75,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
-  std::string joined;
-  for (const std::string& part : parts) joined.append(&part == parts.data() ? "" : separator).append(part);
-  return joined;
+  return absl::StrJoin(parts, separator);
 }
 
 std::string quoted_excerpt(std::string_view text) {
@@ -94,6 +91,8 @@ std::string encode_base64(std::string_view bytes) {
   simdutf::binary_to_base64(bytes.data(), bytes.size(), text.data());
   return text;
 }
+
+std::string encode_base64_url(std::string_view bytes) { return absl::WebSafeBase64Escape(bytes); }
 
 std::optional<std::string> decode_base64(std::string_view text) {
   std::string bytes(simdutf::maximal_binary_length_from_base64(text.data(), text.size()), '\0');

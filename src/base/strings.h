@@ -30,6 +30,13 @@ constexpr std::uint8_t java_order_byte(std::uint8_t byte) {
 /// Java's String.compareTo, the order of Druid's dictionaries: negative, zero or positive.
 int compare_as_java(std::string_view left, std::string_view right);
 
+constexpr bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+bool is_ascii(std::string_view text);
+/// Of UTF-8.
+std::size_t count_characters(std::string_view text);
+/// The longest start of UTF-8 that has whole characters and at most so many bytes.
+std::string_view cut_between_characters(std::string_view text, std::size_t max_bytes);
+
 std::string lower_ascii(std::string_view text);
 bool equal_ignoring_case(std::string_view left, std::string_view right);
 std::string_view trim(std::string_view text);
@@ -39,6 +46,8 @@ std::string join(std::span<const std::string> parts, std::string_view separator)
 std::string quoted_excerpt(std::string_view text);
 
 std::string encode_base64(std::string_view bytes);
+/// With - and _, and no padding.
+std::string encode_base64_url(std::string_view bytes);
 std::optional<std::string> decode_base64(std::string_view text);
 /// Unpredictable lower-case hexadecimal digits, for unique names.
 std::string random_hex(std::size_t digits);

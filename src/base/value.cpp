@@ -1,5 +1,7 @@
 #include "base/value.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -117,6 +119,23 @@ std::string_view describe(Value::Kind kind) {
   constexpr std::array kNames = {"null",     "true or false", "a whole number", "a number",
                                  "a string", "bytes",         "an array",       "an object"};
   return kNames[static_cast<std::size_t>(kind)];
+}
+
+void merge_equal_keys(Value::Object& members) {
+  constexpr std::size_t kFewMembers = 16;
+  const auto repeats_earlier_key = [&](const auto& member) {
+    return std::any_of(&std::as_const(members[0]), &member,
+                       [&](const auto& other) { return other.first == member.first; });
+  };
+  if (members.size() <= kFewMembers && std::ranges::none_of(members, repeats_earlier_key)) return;
+  absl::flat_hash_map<std::string, std::size_t> places;
+  Value::Object merged;
+  for (auto& [key, value] : members) {
+    const auto [place, is_new] = places.emplace(key, merged.size());
+    if (is_new) merged.emplace_back(std::move(key), nullptr);
+    merged[place->second].second = std::move(value);
+  }
+  members = std::move(merged);
 }
 
 }  // namespace ovate

@@ -103,4 +103,7 @@ class Value {
 /// The kind as messages name it: "a string", "an array".
 std::string_view describe(Value::Kind kind);
 
+/// Of equal keys, the first keeps its place and takes the last one's value.
+void merge_equal_keys(Value::Object& members);
+
 }  // namespace ovate

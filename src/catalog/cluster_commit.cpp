@@ -97,8 +97,7 @@ class Attempt {
       return Publication{request_.task_id, request_.datasource, version, std::move(segments)};
     }
     Interval hull{locks_.intervals.front().start, locks_.intervals.back().end};
-    for (const SegmentRecord& segment : used)
-      hull = {std::min(hull.start, segment.interval.start), std::max(hull.end, segment.interval.end)};
+    for (const SegmentRecord& segment : used) hull = hull.hull(segment.interval);
     if (!appended_by(request_.task_id, actions_.unused_segments(hull, job_)).empty()) {
       fail(
           "the task {} has published its rows before. They have since been compacted, replaced or withdrawn; to add "

@@ -48,13 +48,6 @@ void number_appended(std::vector<SegmentRecord>& segments, const Timeline& store
   }
 }
 
-/// To whole buckets, on each side that has an end.
-Interval widened(Interval interval, const Granularity& granularity) {
-  if (interval.start > kMinInstant) interval.start = granularity.bucket(interval.start).start;
-  if (interval.end < kMaxInstant) interval.end = granularity.bucket(interval.end - 1).end;
-  return interval;
-}
-
 bool is_endless(Interval interval) { return interval.start <= kMinInstant || interval.end >= kMaxInstant; }
 
 /// The chunks that are to be emptied and hold something, each once. Endless time, as under a segment of granularity
@@ -71,7 +64,7 @@ std::set<Interval> occupied_chunks(const CommitRequest& request, const Timeline&
       }
       const Granularity& granularity = *request.chunk_granularity;
       for (Interval rest : outside(entry.interval.intersect(dropped), filled)) {
-        if (is_endless(rest)) chunks.insert(widened(std::exchange(rest, {}), granularity));
+        if (is_endless(rest)) chunks.insert(granularity.widen(std::exchange(rest, {})));
         while (!rest.empty()) {
           rest.start = chunks.insert(granularity.bucket(rest.start)).first->end;
           if (chunks.size() > kMaxChunks) {
@@ -188,7 +181,7 @@ Value Publication::to_json() const {
 std::vector<Interval> CommitRequest::touched_intervals() const {
   std::vector<Interval> touched = chunks_of(segments);
   for (const Interval interval : dropped)
-    touched.push_back(chunk_granularity ? widened(interval, *chunk_granularity) : interval);
+    touched.push_back(chunk_granularity ? chunk_granularity->widen(interval) : interval);
   return condense(std::move(touched));
 }
 

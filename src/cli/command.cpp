@@ -1,7 +1,6 @@
 #include "cli/command.h"
 
-#include <charconv>
-
+#include "base/limits.h"
 #include "base/strings.h"
 #include "base/whole_text.h"
 
@@ -34,20 +33,10 @@ std::optional<std::int64_t> Invocation::number(std::string_view name, std::int64
 
 std::optional<std::int64_t> Invocation::size(std::string_view name) const {
   const std::optional<std::string> given = string(name);
-  if (!given) return std::nullopt;
-  double bytes = 0;
-  const auto [end, error] = std::from_chars(given->data(), given->data() + given->size(), bytes);
-  const std::string unit = lower_ascii(trim(end));
-  for (const std::string prefix : {"", "k", "m", "g", "t"}) {
-    const bool fits = unit == prefix || unit == prefix + "b" || unit == prefix + "ib";
-    if (fits && error == std::errc() && bytes >= 1 && bytes < 0x1p60) return static_cast<std::int64_t>(bytes);
-    bytes *= 1024;
-  }
-  refuse("{}: expected a size such as 512M or 2G, found {}", name, quoted_excerpt(*given));
+  return given ? std::optional(parse_byte_size(name, *given)) : std::nullopt;
 }
 
 WorkspaceOptions Invocation::workspace_options() const {
-  constexpr std::int64_t kMaxThreads = 1024;
   WorkspaceOptions options{.cluster = string("--cluster").value_or(""),
                            .broker = string("--broker").value_or(""),
                            .deep_storage = string("--deep-storage").value_or(""),

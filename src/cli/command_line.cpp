@@ -86,7 +86,7 @@ int run(const Listing& listing, int argument_count, const char* const* arguments
     print(app.help());
     return 0;
   } catch (const CLI::ParseError& error) {
-    refuse("{}. See `ovate {} --help`", message_of(error), listing.name);
+    refuse("{}. See `ovate {} --help`", error.what(), listing.name);
   }
   return command.run(Invocation(std::move(values)));
 }
@@ -120,7 +120,7 @@ int run_command_line(int argument_count, const char* const* arguments) {
   try {
     return dispatch(argument_count, arguments);
   } catch (const BadRequest& error) {
-    print_error(message_of(error));
+    print_error(error.what());
     return 2;
   } catch (const std::exception& error) {
     print_error(message_of(error));

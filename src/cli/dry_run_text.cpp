@@ -42,9 +42,7 @@ std::string cell_text(const Value& value) {
   if (value.is_bytes()) return format_bytes(std::ssize(value.as_string()));
   std::string json = to_json(value);
   if (json.size() <= kMaxBytes) return json;
-  std::size_t size = kMaxBytes - 3;
-  while ((json[size] & 0xC0) == 0x80) --size;
-  return json.substr(0, size) + "...";
+  return std::string(cut_between_characters(json, kMaxBytes - 3)) + "...";
 }
 
 /// A line for each column, since there are often too many to stand side by side.

@@ -44,17 +44,13 @@ void add_segment(Listing& listing, const SegmentRecord& segment, const std::vect
                            segment.is_tombstone() ? "" : format_bytes(segment.bytes), state});
   Value json = segment.to_json(true);
   json.set("state", state);
-  Value& intervals = json.set("visibleIntervals", Value::array());
-  for (const Interval interval : visible) intervals.push_back(format_interval(interval));
+  json.set("visibleIntervals", intervals_to_json(visible));
   listing.json.push_back(std::move(json));
 }
 
 Listing list_segments(Workspace& workspace, const std::string& datasource, bool with_unused) {
   const std::shared_ptr<const Timeline> timeline = workspace.catalog().timeline(datasource);
-  std::unordered_map<const SegmentRecord*, std::vector<Interval>> visible;
-  for (const TimelineEntry& entry : timeline->entries()) {
-    for (const SegmentPtr& segment : entry.segments) visible[segment.get()].push_back(entry.interval);
-  }
+  auto visible = timeline->visible_intervals();
   Listing listing{{{"SEGMENT", "SHARD", "ROWS", "SIZE", "STATE"}}};
   for (const SegmentPtr& segment : timeline->segments()) add_segment(listing, *segment, visible[segment.get()], true);
   if (with_unused) {

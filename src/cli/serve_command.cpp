@@ -47,17 +47,6 @@ class StopSignals {
   }
 };
 
-std::optional<Credentials> server_credentials() {
-  Credentials credentials{from_environment({"OVATE_SERVER_USER"}), from_environment({"OVATE_SERVER_PASSWORD"})};
-  if (const std::string file = from_environment({"OVATE_SERVER_PASSWORD_FILE"}); !file.empty()) {
-    credentials.password = trim(read_argument_file(file));
-  }
-  if (credentials.user.empty() != credentials.password.empty()) {
-    refuse("OVATE_SERVER_USER goes together with OVATE_SERVER_PASSWORD or OVATE_SERVER_PASSWORD_FILE");
-  }
-  return credentials.user.empty() ? std::nullopt : std::optional(credentials);
-}
-
 std::vector<std::string> readable_folders(const Invocation& call) {
   std::vector<std::string> folders =
       call.has("--allow-read") ? call.strings("--allow-read") : std::vector<std::string>{"."};
@@ -92,7 +81,7 @@ ListenOptions listen_options(const Invocation& call) {
 ServerOptions server_options(const Invocation& call, const Resources& resources) {
   constexpr std::size_t kMemoryPerSlot = std::size_t{512} << 20;
   ServerOptions options{.listen = listen_options(call),
-                        .access = {server_credentials(), call.strings("--server-name")}};
+                        .access = {Credentials::from_environment("OVATE_SERVER"), call.strings("--server-name")}};
   options.tasks = chosen_task_options(call);
   options.tasks.policy = std::make_shared<SourcePolicy>(readable_folders(call), call.strings("--allow-host"),
                                                         call.has("--lend-credentials"));

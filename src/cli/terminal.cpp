@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/strings.h"
 #include "cli/wording.h"
 
 namespace ovate {
@@ -46,10 +47,6 @@ std::string printable(std::string_view text, std::string_view allowed = "") {
       },
       '?');
   return shown;
-}
-
-std::size_t display_width(std::string_view text) {
-  return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
 
 /// A count or a size, such as 1,200 or 1.5 MB.
@@ -149,14 +146,14 @@ std::string format_table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<bool> is_text(widths.size());
   for (const std::vector<std::string>& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      widths[column] = std::max(widths[column], display_width(row[column]));
+      widths[column] = std::max(widths[column], count_characters(row[column]));
       if (&row != &rows.front() && !is_quantity(row[column])) is_text[column] = true;
     }
   }
   std::string table;
   for (const std::vector<std::string>& row : rows) {
     for (std::size_t column = 0; column < row.size(); ++column) {
-      const std::string padding(widths[column] - display_width(row[column]), ' ');
+      const std::string padding(widths[column] - count_characters(row[column]), ' ');
       table += (is_text[column] ? printable(row[column]) + padding : padding + row[column]) + "  ";
     }
     table.erase(table.find_last_not_of(' ') + 1);

@@ -1,37 +1,33 @@
 #include "cluster/cluster_options.h"
 
-#include <cstdlib>
 #include <fstream>
 
 #include "base/error.h"
+#include "storage/stores.h"
 
 namespace ovate {
 namespace {
 
-std::optional<std::string> variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? std::optional<std::string>(value) : std::nullopt;
-}
-
-std::string first_line(const std::string& path) {
+std::string first_line(const std::string& variable, const std::string& path) {
   std::ifstream file(path);
   std::string line;
-  if (!std::getline(file, line)) refuse("OVATE_PASSWORD_FILE: cannot read a password from {}", path);
+  if (!std::getline(file, line)) refuse("{}: cannot read a password from {}", variable, path);
   if (line.ends_with('\r')) line.pop_back();
   return line;
 }
 
 }  // namespace
 
-std::optional<Credentials> Credentials::from_environment() {
-  const auto user = variable("OVATE_USER");
-  auto password = variable("OVATE_PASSWORD");
-  if (const auto path = variable("OVATE_PASSWORD_FILE"); path && !password) password = first_line(*path);
-  if (user.has_value() != password.has_value()) {
-    refuse("set OVATE_USER together with OVATE_PASSWORD or OVATE_PASSWORD_FILE, or none of them");
+std::optional<Credentials> Credentials::from_environment(const std::string& prefix) {
+  const auto variable = [&](const char* name) { return ovate::from_environment({(prefix + name).c_str()}); };
+  Credentials found{variable("_USER"), variable("_PASSWORD")};
+  if (const std::string path = variable("_PASSWORD_FILE"); !path.empty() && found.password.empty()) {
+    found.password = first_line(prefix + "_PASSWORD_FILE", path);
   }
-  if (!user || !password) return std::nullopt;
-  return Credentials{*user, *password};
+  if (found.user.empty() != found.password.empty()) {
+    refuse("set {0}_USER together with {0}_PASSWORD or {0}_PASSWORD_FILE, or none of them", prefix);
+  }
+  return found.user.empty() ? std::nullopt : std::optional(found);
 }
 
 }  // namespace ovate

@@ -10,8 +10,9 @@ struct Credentials {
   std::string user;
   std::string password;
 
-  /// OVATE_USER with OVATE_PASSWORD, or with OVATE_PASSWORD_FILE. Throws BadRequest if only half is given.
-  static std::optional<Credentials> from_environment();
+  /// PREFIX_USER with PREFIX_PASSWORD, or else with the first line of PREFIX_PASSWORD_FILE. Throws BadRequest if only
+  /// half is given.
+  static std::optional<Credentials> from_environment(const std::string& prefix = "OVATE");
 };
 
 /// How to reach a Druid.

@@ -83,7 +83,7 @@ void await_broker(DruidClient& druid, std::vector<SegmentRecord> present, std::v
   Interval hull = first.interval;
   for (const auto* segments : {&present, &absent}) {
     for (const SegmentRecord& segment : *segments) {
-      hull = {std::min(hull.start, segment.interval.start), std::max(hull.end, segment.interval.end)};
+      hull = hull.hull(segment.interval);
     }
   }
   nudge_coordinator(druid, first.datasource, hull, job);

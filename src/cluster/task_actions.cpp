@@ -51,12 +51,6 @@ std::vector<std::string> ids_of(const std::vector<SegmentRecord>& segments) {
   return ids;
 }
 
-Value intervals_to_json(const std::vector<Interval>& intervals) {
-  Value list = Value::array();
-  for (const Interval interval : intervals) list.push_back(format_interval(interval));
-  return list;
-}
-
 void mark_segments(DruidClient& druid, const std::vector<SegmentRecord>& segments, bool used, const Job& job) {
   if (segments.empty()) return;
   const std::string path = text("/druid/indexer/v1/datasources/{}/{}", percent_encode(segments.front().datasource),

@@ -34,7 +34,6 @@ class TaskActions {
 
 std::vector<SegmentRecord> segments_from_json(const Value& list);
 std::vector<std::string> ids_of(const std::vector<SegmentRecord>& segments);
-Value intervals_to_json(const std::vector<Interval>& intervals);
 
 /// In one transaction. Of segments to be used, Druid passes over those that would be overshadowed.
 void mark_segments(DruidClient& druid, const std::vector<SegmentRecord>& segments, bool used, const Job& job);

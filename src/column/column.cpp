@@ -117,4 +117,15 @@ Column column_of(std::vector<Value> values) {
   }
 }
 
+std::vector<Value> values_of(const Column& column) {
+  std::vector<Value> values(row_count(column));
+  for (std::size_t row = 0; row < values.size(); ++row) values[row] = value_at(column, row);
+  return values;
+}
+
+std::vector<Value> values_of(Column&& column) {
+  auto* mixed = std::get_if<ValueColumn>(&column);
+  return mixed != nullptr ? std::move(mixed->values) : values_of(column);
+}
+
 }  // namespace ovate

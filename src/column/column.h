@@ -98,6 +98,9 @@ ColumnPtr share(Column column);
 std::size_t row_count(const Column& column);
 /// A float gives its exact double. A multi-value row gives null, one string or an array, as in Druid's scan.
 Value value_at(const Column& column, std::size_t row);
+/// The same for every row.
+std::vector<Value> values_of(const Column& column);
+std::vector<Value> values_of(Column&& column);
 /// The given rows, in that order. Strings keep their table.
 Column take(const Column& column, std::span<const std::uint32_t> rows);
 /// The values as a typed column if they are all null or of one scalar kind, else as a ValueColumn.

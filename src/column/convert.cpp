@@ -115,7 +115,7 @@ Reading<T> read_ungrouped(std::string_view text, NumberUse use) {
 template <class T>
 [[gnu::noinline]] Reading<T> read_unusual_text(std::string_view text, NumberUse use) {
   if (use == NumberUse::Metric) text = trim(text);
-  if (text == "NA" || text == "N/A" || text == "null" || text == "NULL" || text == "\\N") return {0, Outcome::Marker};
+  if (is_null_marker(text)) return {0, Outcome::Marker};
   if (text.find(',') == std::string_view::npos) return read_ungrouped<T>(text, use);
   const auto plain = ungroup(text);
   if (!plain) return {0, text.find_first_not_of("+-0123456789., ") == text.npos ? Outcome::Comma : Outcome::NotNumber};

@@ -18,6 +18,12 @@ struct ConversionReport {
   std::vector<std::string> corrections;
 };
 
+/// Names the column, the value and what is wrong with it.
+std::string describe_bad_value(const BadValue& bad);
+
+/// Whether a number's place holds one of the usual words for none, such as NA.
+bool is_null_marker(std::string_view text);
+
 /// An input field as Druid's ingestion reads it into a LongColumn, FloatColumn or DoubleColumn. A value that is no
 /// number, or too large, becomes null and is reported under `name`. A column of that type is returned as it is.
 template <class T>

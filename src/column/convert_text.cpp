@@ -2,10 +2,11 @@
 
 #include <fast_float/fast_float.h>
 
-#include <charconv>
 #include <cmath>
 #include <limits>
 
+#include "base/error.h"
+#include "base/json.h"
 #include "base/strings.h"
 #include "base/whole_text.h"
 #include "column/convert.h"
@@ -13,8 +14,6 @@
 
 namespace ovate {
 namespace {
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 template <class Items, class Print>
 std::string bracketed(char open, const Items& items, Print print, char close) {
@@ -155,6 +154,16 @@ std::int64_t truncate_to_long(double number) {
   if (std::abs(number) < 0x1p63) return static_cast<std::int64_t>(number);
   if (std::isnan(number)) return 0;
   return number < 0 ? std::numeric_limits<std::int64_t>::min() : std::numeric_limits<std::int64_t>::max();
+}
+
+bool is_null_marker(std::string_view text) {
+  return text == "NA" || text == "N/A" || text == "null" || text == "NULL" || text == "\\N";
+}
+
+std::string describe_bad_value(const BadValue& bad) {
+  if (bad.value.is_null()) return text("column {}: the value {}", quoted_excerpt(bad.column), bad.reason);
+  const std::string value = bad.value.is_string() ? bad.value.as_string() : to_json(bad.value);
+  return text("column {}: the value {} {}", quoted_excerpt(bad.column), quoted_excerpt(value), bad.reason);
 }
 
 }  // namespace ovate

@@ -9,8 +9,8 @@
 namespace ovate {
 
 /// Writes `convert` of the values at `rows`, in that order.
-template <class To, class From, class Convert>
-void gather_into(To* to, const Buffer<From>& values, std::span<const std::uint32_t> rows, Convert convert) {
+template <class To, class Values, class Convert>
+void gather_into(To* to, const Values& values, std::span<const std::uint32_t> rows, Convert convert) {
   constexpr std::size_t kStretch = 1 << 18;
   // A larger column is not in the processor's cache, and the processor looks only a few rows ahead by itself.
   constexpr std::size_t kPrefetchDistance = 64;
@@ -26,8 +26,8 @@ void gather_into(To* to, const Buffer<From>& values, std::span<const std::uint32
 }
 
 /// The values at `rows`, in that order; none if `values` is empty, as a column's nulls may be.
-template <class T>
-Buffer<T> gather(const Buffer<T>& values, std::span<const std::uint32_t> rows) {
+template <class Values, class T = typename Values::value_type>
+Buffer<T> gather(const Values& values, std::span<const std::uint32_t> rows) {
   if (values.empty()) return {};
   Buffer<T> gathered(rows.size());
   gather_into(gathered.data(), values, rows, std::identity());

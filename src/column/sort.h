@@ -26,6 +26,8 @@ Ranking<std::string_view> rank_strings(std::span<const std::string_view> texts, 
 Ranking<std::int64_t> rank_numbers(std::span<const std::int64_t> numbers);
 Ranking<double> rank_numbers(std::span<const double> numbers);
 
+/// Renumbers `ids` from 0 without changing their order, and returns the old ids that were in use, ascending.
+Buffer<std::uint32_t> close_gaps(Buffer<std::uint32_t>& ids, std::size_t id_limit);
 /// The same rows over a sorted table that holds just the strings in use.
 StringColumn with_sorted_table(StringColumn column);
 

@@ -1,7 +1,6 @@
 #include <cstring>
 
 #include "base/parallel.h"
-#include "base/strings.h"
 #include "column/parallel_sort.h"
 #include "column/sort.h"
 
@@ -148,7 +147,8 @@ class StringSorter {
   Buffer<std::uint8_t> repeats_;
 };
 
-/// Renumbers `ids` from 0 without changing their order, and returns the old ids that were in use, ascending.
+}  // namespace
+
 Buffer<std::uint32_t> close_gaps(Buffer<std::uint32_t>& ids, std::size_t id_limit) {
   Buffer<std::uint32_t> used;
   if (ids.size() * 32 < id_limit) {
@@ -172,8 +172,6 @@ Buffer<std::uint32_t> close_gaps(Buffer<std::uint32_t>& ids, std::size_t id_limi
   }
   return used;
 }
-
-}  // namespace
 
 Ranking<std::string_view> rank_strings(std::span<const std::string_view> texts, bool padded) {
   return StringSorter(texts, padded).rank();

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/strings.h"
 #include "cluster/task_actions.h"
 #include "query/query_plan.h"
 #include "spec/query_spec.h"

@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "column/convert.h"
 #include "column/sort.h"
+#include "expression/three_way.h"
 
 namespace ovate {
 namespace {
@@ -15,11 +16,6 @@ using Kind = ColumnType::Kind;
 
 bool is_array_type(Kind type) { return type >= Kind::LongArray && type <= Kind::StringArray; }
 bool has_one_item(const Value& value) { return value.is_array() && value.as_array().size() == 1; }
-
-template <class T>
-int three_way(T left, T right) {
-  return (left > right) - (left < right);
-}
 
 std::optional<Value> cast_items(const Value& value, Kind type) {
   Value::Array items;

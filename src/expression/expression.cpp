@@ -15,12 +15,6 @@ const StringColumn* as_multi_value(const ColumnPtr& column) {
   return strings != nullptr && strings->is_multi_value() ? strings : nullptr;
 }
 
-std::vector<Value> values_of(const Column& column) {
-  std::vector<Value> values(row_count(column));
-  for (std::size_t row = 0; row < values.size(); ++row) values[row] = value_at(column, row);
-  return values;
-}
-
 /// A column as ColumnArguments asks for it.
 ColumnPtr canonical_column(const ColumnPtr& column) {
   if (std::holds_alternative<BoolColumn>(*column)) return cast_column(column, {Kind::Long});

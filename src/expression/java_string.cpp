@@ -13,10 +13,6 @@
 namespace ovate {
 namespace {
 
-bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
-}
-
 locale_t unicode_locale() {
   static const locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   if (locale == nullptr) fail("changing the case of letters beyond ASCII needs the system's C.UTF-8 locale");

@@ -26,7 +26,6 @@ constexpr int kPowerPrecedence = 5;
 constexpr Operator kOperators[] = {{"&&", 1}, {"||", 1}, {"<=", 2}, {">=", 2}, {"==", 2}, {"!=", 2}, {"<", 2},
                                    {">", 2},  {"+", 3},  {"-", 3},  {"*", 4},  {"/", 4},  {"%", 4},  {"^", 5}};
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_word_character(char c) {
   return is_digit(c) || c == '_' || c == '$' || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z');
 }

@@ -6,16 +6,10 @@
 #include "column/convert.h"
 #include "expression/coercion.h"
 #include "expression/java_string.h"
+#include "expression/three_way.h"
 
 namespace ovate {
 namespace {
-
-template <class T>
-int three_way(T left, T right) {
-  return (left > right) - (left < right);
-}
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 Value decimal_of(std::string_view text) {
   if (const auto whole = parse_long(text)) return *whole;

@@ -43,8 +43,7 @@ ChunkMap::ChunkMap(const GranularitySpec& spec, std::vector<Interval> existing)
     : spec_(spec), wanted_(spec.intervals), existing_(std::move(existing)) {
   if (!spec.intervals_are_chunks) {
     for (Interval& interval : wanted_) {
-      if (!interval.empty())
-        interval = {spec.segment.bucket(interval.start).start, spec.segment.bucket(interval.end - 1).end};
+      if (!interval.empty()) interval = spec.segment.widen(interval);
     }
     wanted_ = spec.intervals.empty() ? std::vector{kEternity} : condense(wanted_);
   }

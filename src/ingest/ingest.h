@@ -28,6 +28,8 @@ struct RowCounts {
   std::atomic<std::int64_t> input_bytes{0};
   std::atomic<std::int64_t> spills{0};
   std::atomic<std::int64_t> spilled_bytes{0};
+
+  std::int64_t kept() const { return processed + processed_with_error; }
 };
 
 struct BadRow {

@@ -2,9 +2,7 @@
 
 #include <deque>
 
-#include "base/json.h"
 #include "base/parallel.h"
-#include "base/strings.h"
 #include "column/gather.h"
 #include "ingest/open_run.h"
 
@@ -13,12 +11,6 @@ namespace {
 
 /// So many morsels make runs of their own in any case, so that a small input always gives the same bytes.
 constexpr std::size_t kMorselsAlwaysInOrder = 8;
-
-std::string describe(const BadValue& bad) {
-  if (bad.value.is_null()) return text("column {}: the value {}", quoted_excerpt(bad.column), bad.reason);
-  const std::string value = bad.value.is_string() ? bad.value.as_string() : to_json(bad.value);
-  return text("column {}: the value {} {}", quoted_excerpt(bad.column), quoted_excerpt(value), bad.reason);
-}
 
 }  // namespace
 
@@ -30,7 +22,7 @@ class InputReader::Worker {
         max_rows_(reader.request_.tuning.max_rows_in_memory.value_or(kUnlimited)),
         chunks_(reader.request_.schema.granularity, reader.request_.existing_chunks),
         selector_(reader.request_.schema, chunks_),
-        keys_(reader.staged_),
+        stager_(reader.staged_),
         own_run_(reader.request_, reader.staged_, reader.store_, reader.open_run_bytes_),
         shared_runs_(shared_runs) {
     own_run_.users = 1;
@@ -64,7 +56,7 @@ class InputReader::Worker {
     if (batch.rows.rows == 0) return;
 
     const SelectedRows selected = selector_.select(std::move(batch.rows));
-    for (const BadValue& bad : selected.unparseable) reader_.report({morsel.origin(bad.row), describe(bad)});
+    for (const BadValue& bad : selected.unparseable) reader_.report({morsel.origin(bad.row), describe_bad_value(bad)});
     counts_.filtered += static_cast<std::int64_t>(selected.filtered);
     counts_.outside_intervals += static_cast<std::int64_t>(selected.outside_intervals);
     for (std::size_t done = 0, rows = selected.times.size(); done < rows;) {
@@ -76,8 +68,8 @@ class InputReader::Worker {
 
   void store(const SelectedRows& rows, Morsel& morsel, Appearance at) {
     ConversionReport report;
-    BatchKeys keys = keys_.read(rows, at, report);
-    while (!run().try_add(keys, rows.fields, morsel.position, patience_, report)) {
+    StagedBatch batch = stager_.stage(rows, at, report);
+    while (!run().try_add(batch, morsel.position, patience_, report)) {
       --run().users;
       shared_run_ = (shared_run_ + 1) % shared_runs_.size();
       ++run().users;
@@ -88,7 +80,7 @@ class InputReader::Worker {
     bad_values.erase(std::ranges::unique(bad_values, {}, &BadValue::row).begin(), bad_values.end());
     counts_.processed += static_cast<std::int64_t>(rows.times.size() - bad_values.size());
     for (const BadValue& bad : bad_values)
-      reader_.report({morsel.origin(rows.input_rows[bad.row]), describe(bad), true});
+      reader_.report({morsel.origin(rows.input_rows[bad.row]), describe_bad_value(bad), true});
   }
 
   InputReader& reader_;
@@ -96,7 +88,7 @@ class InputReader::Worker {
   const std::size_t max_rows_;
   ChunkMap chunks_;
   RowSelector selector_;
-  KeyReader keys_;
+  BatchStager stager_;
   OpenRun own_run_;
   std::deque<OpenRun>& shared_runs_;
   std::size_t shared_run_ = 0;

@@ -21,22 +21,20 @@ OpenRun::OpenRun(const IngestRequest& request, const StagedColumns& staged, RunS
       builder_(staged, chunks_),
       line_(1 + staged.metrics().size()) {}
 
-bool OpenRun::try_add(BatchKeys& batch, const Batch& fields, std::uint64_t morsel, Patience& patience,
-                      ConversionReport& report) {
+bool OpenRun::try_add(StagedBatch& batch, std::uint64_t morsel, Patience& patience, ConversionReport& report) {
   RunBuilder::Places places;
-  bool was_filled = false;
+  std::size_t key_bytes = 0;
   const bool is_added = line_.pass(patience, true, [&](std::size_t step) {
-    if (step > 0) return builder_.add_metric(step - 1, fields, places, report);
-    if (builder_.rows() + batch.rows() > max_rows_) finish();
+    if (step > 0) return builder_.add_metric(step - 1, batch, places, report);
     if (builder_.rows() == 0) position_.morsel = morsel;
     if (rollup_ && builder_.rows() >= kShortRunRows) reserve_for(batch.rows());
-    places = builder_.add_keys(std::move(batch));
-    was_filled = is_full();
+    places = builder_.add_keys(batch);
+    key_bytes = builder_.key_bytes();
   });
-  // A full run is not left to wait for the next batch, which may be a large one.
-  if (was_filled) {
+  if (is_added && is_full(places.rows_in_run, key_bytes)) {
     line_.pass(patience, false, [&](std::size_t step) {
-      if (step == 0 && is_full()) finish();
+      // Another thread may have finished it meanwhile.
+      if (step == 0 && is_full(builder_.rows(), builder_.key_bytes())) finish();
     });
   }
   return is_added;
@@ -46,14 +44,15 @@ bool OpenRun::try_add(BatchKeys& batch, const Batch& fields, std::uint64_t morse
 void OpenRun::reserve_for(std::size_t more_rows) {
   const std::size_t rows = builder_.rows() + more_rows;
   if (rows <= builder_.rows_reserved()) return;
-  const std::size_t affordable = users * bytes_each_ / (builder_.bytes() / builder_.rows());
+  const std::size_t row_bytes = (builder_.key_bytes() + builder_.metric_bytes()) / builder_.rows();
+  const std::size_t affordable = users * bytes_each_ / row_bytes;
   const std::size_t wanted = std::min({8 * rows, affordable, kLongRunRows, max_rows_});
   if (wanted > 2 * rows) builder_.reserve(wanted);
 }
 
-bool OpenRun::is_full() const {
-  return builder_.rows() >= (rollup_ || scattered_ ? kLongRunRows : kShortRunRows) ||
-         builder_.bytes() > users * bytes_each_;
+bool OpenRun::is_full(std::size_t rows, std::size_t key_bytes) const {
+  return rows >= std::min(max_rows_, rollup_ || scattered_ ? kLongRunRows : kShortRunRows) ||
+         key_bytes + builder_.metric_bytes() > users * bytes_each_;
 }
 
 bool OpenRun::is_too_short() const { return scattered_ || builder_.rows() < kUsefulRows; }

@@ -12,10 +12,8 @@ class OpenRun {
   /// The run may take `bytes_each` for each of its users.
   OpenRun(const IngestRequest& request, const StagedColumns& staged, RunStore& store, std::size_t bytes_each);
 
-  /// Returns false, and leaves the batch as it is, if other threads keep this one waiting for too long. The batch must
-  /// be within maxRowsInMemory.
-  bool try_add(BatchKeys& batch, const Batch& fields, std::uint64_t morsel, Patience& patience,
-               ConversionReport& report);
+  /// Returns false, and leaves the batch as it is, if other threads keep this one waiting for too long.
+  bool try_add(StagedBatch& batch, std::uint64_t morsel, Patience& patience, ConversionReport& report);
 
   /// These two are for the times when no other thread adds. A run is too short if more rows would buy something: longer
   /// slices, or fewer runs to keep track of.
@@ -26,7 +24,7 @@ class OpenRun {
 
  private:
   void reserve_for(std::size_t more_rows);
-  bool is_full() const;
+  bool is_full(std::size_t rows, std::size_t key_bytes) const;
 
   RunStore& store_;
   const std::size_t bytes_each_;
@@ -36,7 +34,7 @@ class OpenRun {
   RunBuilder builder_;
   AssemblyLine line_;
   Run::Position position_;
-  bool scattered_ = false;
+  std::atomic<bool> scattered_{false};
 };
 
 }  // namespace ovate

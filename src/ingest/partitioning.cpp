@@ -4,7 +4,6 @@
 
 #include "base/parallel.h"
 #include "base/strings.h"
-#include "column/gather.h"
 #include "column/sort.h"
 #include "ingest/hashing.h"
 
@@ -37,6 +36,15 @@ Buffer<std::uint64_t> hash_rows(const Slice& slice, const std::vector<StagedColu
     cells.hash_into(hashes, hash_text(column->spec.name));
   }
   return hashes;
+}
+
+/// A run that many threads have shared may be as large as all of their own would be together.
+std::size_t how_many_fit_unpacked(const std::vector<RunPtr>& runs, std::size_t memory_bytes) {
+  std::size_t largest = 1;
+  for (const RunPtr& run : runs) {
+    largest = std::max(largest, run->rows() * run->column_count() * sizeof(std::int64_t) + 2 * run->bytes().size());
+  }
+  return std::max<std::size_t>(memory_bytes / largest, 1);
 }
 
 }  // namespace
@@ -160,13 +168,14 @@ std::vector<SegmentPlan> Partitioner::plan(RunStore& store, const ChunkLayouts& 
   });
   plans.clear();
 
-  parallel_for(runs.size(), [&](std::size_t i) {
+  const auto regroup_run = [&](std::size_t i) {
     job_.check_cancelled();
     std::shared_ptr<Run> regrouped = regroup(runs[i], rules);
     runs[i] = nullptr;
     store.add(std::move(regrouped));
     ++job_.progress.done;
-  });
+  };
+  parallel_for(runs.size(), regroup_run, how_many_fit_unpacked(runs, job_.resources.memory_bytes / 3));
   plans = plan_by_destination(slices_of(store.take()));
   for (SegmentPlan& plan : plans)
     plan.shard = rules.at(plan.chunk)->shard(plan.slices[0].part.destination.bucket, job_);

@@ -1,20 +1,15 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 
+#include "base/bytes.h"
 #include "base/error.h"
 
 // Values as they lie in memory, for bytes that only this program reads back and that are never stored.
 
 namespace ovate {
-
-template <class T>
-void put(std::string& out, const T& value) {
-  out.append(reinterpret_cast<const char*>(&value), sizeof value);
-}
 
 inline void put_text(std::string& out, std::string_view text) {
   put(out, static_cast<std::uint32_t>(text.size()));
@@ -30,9 +25,7 @@ inline std::string_view get_bytes(std::string_view& in, std::size_t size) {
 
 template <class T>
 T get(std::string_view& in) {
-  T value;
-  std::memcpy(&value, get_bytes(in, sizeof value).data(), sizeof value);
-  return value;
+  return load<T>(get_bytes(in, sizeof(T)).data());
 }
 
 inline std::string_view get_text(std::string_view& in) { return get_bytes(in, get<std::uint32_t>(in)); }

@@ -14,7 +14,7 @@ RunBuilder::RunBuilder(const StagedColumns& staged, ChunkMap& chunks)
   for (const StagedColumn* metric : staged.metrics()) accumulators_.push_back(metric->aggregator->make_accumulator());
 }
 
-void RunBuilder::append(const BatchKeys& batch, const Buffer<std::uint32_t>* selected) {
+void RunBuilder::append(const StagedBatch& batch, const Buffer<std::uint32_t>* selected) {
   for (const auto& [column, cells] : batch.keys) {
     columns_.resize(std::max(columns_.size(), column->index + 1));
     key_columns_.resize(columns_.size());
@@ -27,7 +27,7 @@ void RunBuilder::append(const BatchKeys& batch, const Buffer<std::uint32_t>* sel
   rows_ += static_cast<std::uint32_t>(selected != nullptr ? selected->size() : batch.rows());
 }
 
-Buffer<std::uint32_t> RunBuilder::roll_up(BatchKeys batch) {
+Buffer<std::uint32_t> RunBuilder::roll_up(StagedBatch& batch) {
   // A dimension that this batch lacks is null in it, and has to match as such.
   std::vector<StagedColumn*> lacking = key_columns_;
   for (const auto& [column, cells] : batch.keys) {
@@ -56,19 +56,21 @@ Buffer<std::uint32_t> RunBuilder::roll_up(BatchKeys batch) {
   return groups;
 }
 
-RunBuilder::Places RunBuilder::add_keys(BatchKeys batch) {
-  if (staged_.schema().granularity.rollup) return {roll_up(std::move(batch)), rows_, rows_reserved_};
+RunBuilder::Places RunBuilder::add_keys(StagedBatch& batch) {
+  if (staged_.schema().granularity.rollup) return {roll_up(batch), rows_, rows_reserved_};
   Buffer<std::uint32_t> groups = row_numbers(accumulators_.empty() ? 0 : batch.rows(), rows_);
   append(batch, nullptr);
   return {std::move(groups), rows_};
 }
 
-void RunBuilder::add_metric(std::size_t metric, const Batch& fields, const Places& places, ConversionReport& report) {
+void RunBuilder::add_metric(std::size_t metric, const StagedBatch& batch, const Places& places,
+                            ConversionReport& report) {
   Accumulator& accumulator = *accumulators_[metric];
   const std::size_t bytes_before = accumulator.allocated_bytes();
   accumulator.reserve(places.rows_reserved);
   accumulator.grow(places.rows_in_run);
-  accumulator.add(fields, places.groups, &report);
+  const std::optional<Batch>& input = batch.metric_inputs[metric];
+  accumulator.add(input ? *input : batch.fields, places.groups, &report);
   metric_bytes_ += accumulator.allocated_bytes() - bytes_before;
 }
 
@@ -77,8 +79,8 @@ void RunBuilder::reserve(std::size_t rows) {
   for (Cells& cells : columns_) cells.reserve(rows);
 }
 
-std::size_t RunBuilder::bytes() const {
-  std::size_t bytes = groups_.bytes() + metric_bytes_;
+std::size_t RunBuilder::key_bytes() const {
+  std::size_t bytes = groups_.bytes();
   for (const Cells& cells : columns_) bytes += cells.bytes();
   return bytes;
 }
@@ -117,7 +119,8 @@ std::shared_ptr<Run> RunBuilder::finish(Run::Position position) {
     if (cells.rows > 0) cells.pad_to(rows_);
   }
   auto run = std::make_shared<Run>(position, columns_, std::move(grouping));
-  for (Cells& cells : columns_) cells.clear();
+  // A long run's buffers are not kept, since its users may have moved on.
+  for (Cells& cells : columns_) rows_reserved_ > 0 ? void(cells = {}) : cells.clear();
   key_columns_.clear();
   rows_ = 0;
   rows_reserved_ = 0;

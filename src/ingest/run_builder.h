@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
+#include "ingest/batch_stager.h"
 #include "ingest/group_table.h"
-#include "ingest/key_reader.h"
 #include "ingest/run.h"
 
 namespace ovate {
@@ -24,20 +24,22 @@ class RunBuilder {
   };
 
   /// A batch is added in steps: its keys, and then each metric. Different steps may run at once.
-  Places add_keys(BatchKeys batch);
-  void add_metric(std::size_t metric, const Batch& fields, const Places& places, ConversionReport& report);
+  Places add_keys(StagedBatch& batch);
+  void add_metric(std::size_t metric, const StagedBatch& batch, const Places& places, ConversionReport& report);
   /// These four are for the step of the keys.
   void reserve(std::size_t rows);
   std::size_t rows_reserved() const { return rows_reserved_; }
   std::size_t rows() const { return rows_; }
-  std::size_t bytes() const;
+  std::size_t key_bytes() const;
+  /// For any thread.
+  std::size_t metric_bytes() const { return metric_bytes_; }
   /// There must be rows. The builder can then start the next run.
   std::shared_ptr<Run> finish(Run::Position position);
 
  private:
-  void append(const BatchKeys& batch, const Buffer<std::uint32_t>* selected);
+  void append(const StagedBatch& batch, const Buffer<std::uint32_t>* selected);
   /// Appends the rows that equal none in the run, and returns each row's place in it.
-  Buffer<std::uint32_t> roll_up(BatchKeys batch);
+  Buffer<std::uint32_t> roll_up(StagedBatch& batch);
   Grouping group_by_chunk();
 
   const StagedColumns& staged_;

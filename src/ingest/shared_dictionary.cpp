@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 
+#include "base/bytes.h"
 #include "column/sort.h"
 #include "ingest/hashing.h"
 
@@ -25,12 +26,6 @@ constexpr auto kMasks = [] {
   return masks;
 }();
 
-std::uint64_t load_word(const void* bytes) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
-
 }  // namespace
 
 /// A short string is compared without leaving the table: `first` and `second` are its bytes. For a longer one they are
@@ -50,7 +45,8 @@ struct SharedDictionary::Key {
     const char* bytes = is_null(text) || !padded ? copy.data() : text.data();
     if (!padded) text.copy(copy.data(), text.size());
     const std::uint8_t* mask = &kMasks[kInlineBytes - text.size()];
-    return {load_word(bytes) & load_word(mask), load_word(bytes + 8) & load_word(mask + 8), size, 0};
+    return {load<std::uint64_t>(bytes) & load<std::uint64_t>(mask),
+            load<std::uint64_t>(bytes + 8) & load<std::uint64_t>(mask + 8), size, 0};
   }
 
   bool is_long() const { return size > kInlineBytes + 1; }

@@ -21,12 +21,9 @@ constexpr std::size_t kParcelBytes = 4 << 20;
 /// Renumbers the ids from 1, and lists the strings of the new ones, null first.
 std::vector<std::string_view> localize_ids(Cells& cells, const SharedDictionary& dictionary) {
   if (cells.kind != CellKind::Id) return {};
-  Buffer<std::int64_t> ids = {0};
-  std::ranges::copy(cells.ids, ids.extend(cells.rows));
-  const Ranking<std::int64_t> used = rank_numbers(ids);
-  std::copy_n(used.ranks.begin() + 1, cells.rows, cells.ids.begin());
-  Buffer<std::uint32_t> old_ids(used.distinct.size());
-  std::ranges::copy(used.distinct, old_ids.begin());
+  cells.ids.push_back(0);
+  const Buffer<std::uint32_t> old_ids = close_gaps(cells.ids, least_and_greatest(cells.ids).second + 1);
+  cells.ids.pop_back();
   std::vector<std::string_view> texts(old_ids.size());
   dictionary.look_up(old_ids, texts.data());
   return texts;

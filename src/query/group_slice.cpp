@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "column/gather.h"
 #include "query/groups.h"
 #include "query/key_coder.h"
 
@@ -67,12 +68,6 @@ struct Key {
   Buffer<std::uint32_t> expanded;
   Codes codes;
 };
-
-Buffer<std::uint32_t> gather(Codes values, Codes rows) {
-  Buffer<std::uint32_t> gathered(rows.size());
-  std::ranges::transform(rows, gathered.begin(), [&](std::uint32_t row) { return values[row]; });
-  return gathered;
-}
 
 void append_codes(Codes codes, GroupingPlan::MultiValue rule, Buffer<std::uint32_t>& out) {
   if (codes.empty() && rule != GroupingPlan::MultiValue::Each) out.push_back(kNullCode);

@@ -153,7 +153,7 @@ Interval PartReader::time_span() const {
   Interval span{kMaxInstant, kMinInstant};
   for (std::size_t row = 0; row < rows; ++row) {
     const Instant time = times.time_at(row);
-    span = {std::min(span.start, time), std::max(span.end, time + 1)};
+    span = span.hull({time, time + 1});
   }
   return span;
 }

@@ -34,7 +34,7 @@ Value query_candidates(const Query& query, const QuerySource& source, const Valu
 QueryFailure describe_query_failure(const std::exception& error) {
   const auto failure = [&](int status, const char* code, std::string_view java_class) {
     return QueryFailure{status, Value::object({{"error", code},
-                                               {"errorMessage", error.what()},
+                                               {"errorMessage", message_of(error)},
                                                {"errorClass", text("org.apache.druid.query.{}", java_class)},
                                                {"host", nullptr}})};
   };

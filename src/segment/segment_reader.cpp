@@ -8,7 +8,6 @@
 #include "segment/columns/number_column.h"
 #include "segment/columns/string_column.h"
 #include "segment/encoding/dictionary.h"
-#include "segment/mapped_files.h"
 
 namespace ovate {
 namespace {
@@ -187,9 +186,6 @@ void SegmentReader::State::add_column(std::string_view column, bool is_dimension
     columns.try_emplace(column, column_place, std::move(decoder));
   });
 }
-
-SegmentReader::SegmentReader(const std::string& directory, const std::string& name)
-    : SegmentReader(map_segment_files(directory), name.empty() ? directory : name) {}
 
 SegmentReader::SegmentReader(std::vector<SegmentFile> files, std::string name)
     : state_(std::make_unique<State>(std::move(files), std::move(name))) {}

@@ -72,8 +72,7 @@ struct SegmentFile {
 /// Error that names the segment.
 class SegmentReader {
  public:
-  /// Maps the files of a directory. `name` stands for the segment in messages; the directory does if it is empty.
-  explicit SegmentReader(const std::string& directory, const std::string& name = "");
+  /// `name` stands for the segment in messages.
   SegmentReader(std::vector<SegmentFile> files, std::string name);
   ~SegmentReader();
 

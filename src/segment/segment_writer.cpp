@@ -22,11 +22,6 @@ struct ColumnState {
   bool stores_values = true;
 };
 
-void check_name(const std::string& name) {
-  if (name.empty() || name.find_first_of(",\r\n") != std::string::npos)
-    refuse("a column cannot be named {}: Druid needs a name, with no comma or line break", quoted_excerpt(name));
-}
-
 Value metadata_of(const SegmentSchema& schema) {
   Value ordering = Value::array();
   for (const auto& dimension : schema.dimensions)
@@ -40,6 +35,11 @@ Value metadata_of(const SegmentSchema& schema) {
 }
 
 }  // namespace
+
+void check_column_name(const std::string& name) {
+  if (name.empty() || name.find_first_of(",\r\n") != std::string::npos)
+    refuse("a column cannot be named {}: Druid needs a name, with no comma or line break", quoted_excerpt(name));
+}
 
 struct SegmentWriter::State {
   SegmentSchema schema;
@@ -57,7 +57,7 @@ SegmentWriter::SegmentWriter(SegmentSchema schema, SegmentFiles& files, std::siz
     : state_(new State{std::move(schema), files, {files, max_file_bytes}}) {
   for (const auto* list : {&state_->schema.dimensions, &state_->schema.metrics}) {
     for (const auto& column : *list) {
-      check_name(column.name);
+      check_column_name(column.name);
       const ColumnState state{.is_dimension = list == &state_->schema.dimensions && column.name != kTimeColumn};
       if (!state_->columns.emplace(column.name, state).second)
         refuse("two columns are named {}", quoted_excerpt(column.name));

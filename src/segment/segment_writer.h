@@ -54,6 +54,9 @@ class ColumnTooLarge : public Error {
   using Error::Error;
 };
 
+/// Throws BadRequest for a name that Druid cannot store.
+void check_column_name(const std::string& name);
+
 /// Encodes columns into Druid's V9 format. Each goes to the files once it is encoded, so few are in memory at once.
 class SegmentWriter {
  public:

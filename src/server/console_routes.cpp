@@ -60,10 +60,8 @@ Value describe_segment(const SegmentRecord& segment, bool is_used, Value visible
 Value describe_timeline(Workspace& workspace, const std::string& datasource) {
   const auto timeline = workspace.catalog().timeline(datasource);
   std::map<const SegmentRecord*, Value::Array> visible;
-  for (const TimelineEntry& entry : timeline->entries()) {
-    for (const SegmentPtr& segment : entry.segments) {
-      visible[segment.get()].push_back(Value::array({entry.interval.start, entry.interval.end}));
-    }
+  for (const auto& [segment, intervals] : timeline->visible_intervals()) {
+    for (const Interval interval : intervals) visible[segment].push_back(Value::array({interval.start, interval.end}));
   }
   Value list = Value::array();
   for (const SegmentPtr& segment : timeline->segments())

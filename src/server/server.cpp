@@ -22,9 +22,9 @@ struct Server::State {
     try {
       return options.intercept ? options.intercept(request, local) : local(request);
     } catch (const HttpError& error) {
-      return Response::error(error.status, message_of(error));
+      return Response::error(error.status, error.what());
     } catch (const BadRequest& error) {
-      return Response::error(400, message_of(error));
+      return Response::error(400, error.what());
     } catch (const std::exception& error) {
       return Response::error(500, message_of(error));
     }
@@ -92,7 +92,7 @@ void Server::tidy_up() {
     clear_leftovers(state_->services.workspace, job);
     state_->services.workspace.home().forget_tasks(state_->options.keep_tasks.add_to(now(), -1));
   } catch (const Error& error) {
-    log_event("error", text("old tasks could not be dropped: {}", message_of(error)));
+    log_event("error", text("old tasks could not be dropped: {}", error.what()));
   }
 }
 

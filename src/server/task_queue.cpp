@@ -37,7 +37,7 @@ void account_for(const Task& task, const TaskOutcome& outcome, Metrics& metrics)
   };
   const RowCounts& counts = task.counts();
   add_rows("stored", outcome.succeeded() ? counts.stored.load() : 0);
-  add_rows("processed", counts.processed + counts.processed_with_error);
+  add_rows("processed", counts.kept());
   add_rows("thrown_away", counts.filtered + counts.outside_intervals);
   add_rows("unparseable", counts.unparseable);
 

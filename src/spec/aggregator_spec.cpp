@@ -7,6 +7,7 @@
 #include "aggregate/sketch_operations.h"
 #include "base/error.h"
 #include "base/strings.h"
+#include "column/timed_pair.h"
 #include "expression/field_names.h"
 #include "spec/extraction_spec.h"
 #include "spec/filter_spec.h"
@@ -47,8 +48,6 @@ int power_of_two(const JsonReader& json, int fallback, int least, int greatest) 
 std::string_view sketch_bytes(const Value& stored) {
   return stored.is_null() ? std::string_view() : std::string_view(stored.as_string());
 }
-
-Value maybe_rounded(double estimate, bool round) { return round ? Value(std::llround(estimate)) : Value(estimate); }
 
 AggregatorDefinition define_count(const JsonReader& json) {
   const std::string name = json["name"].as_string();
@@ -94,8 +93,10 @@ AggregatorDefinition define_pick(const JsonReader& json, Pick::Which which, Kind
     state("timeColumn", pick.time_field);
     add_fields(definition.fields, {&pick.time_field, 1});
     constexpr std::string_view kNames[] = {"Long", "Float", "Double", "String"};
-    definition.stored_type = {Kind::Complex, text("serializablePairLong{}", kNames[static_cast<int>(type)])};
-    definition.finalize = [type](const Value& stored) { return finalize_pair(type, stored); };
+    definition.stored_type = {Kind::Complex, text("{}{}", kTimedPairPrefix, kNames[static_cast<int>(type)])};
+    definition.finalize = [type](const Value& stored) {
+      return stored.is_null() ? Value() : TimedPair::of(stored).value_as(type);
+    };
     definition.finalizes_to_float = type == Kind::Float;
   }
   if (type == Kind::String) {
@@ -143,7 +144,7 @@ AggregatorDefinition define_cardinality(const JsonReader& json) {
 
 AggregatorDefinition define_hll(const JsonReader& json, bool merges) {
   const SketchSource source{json["fieldName"].as_string(), merges};
-  HllOptions options{int_between(json["lgK"], 12, 4, 21)};
+  HllOptions options{read_lg_k(json)};
   if (const JsonReader type = json["tgtHllType"]) {
     options.target_type = type.one_of<const char*>({{"HLL_4", "HLL_4"}, {"HLL_6", "HLL_6"}, {"HLL_8", "HLL_8"}});
   }
@@ -166,18 +167,14 @@ AggregatorDefinition define_hll(const JsonReader& json, bool merges) {
 
 AggregatorDefinition define_theta(const JsonReader& json) {
   const SketchSource source{json["fieldName"].as_string(), json["isInputThetaSketch"].bool_or(false)};
-  const int size = power_of_two(json["size"], 16384, 16, 1 << 26);
+  const int size = read_theta_size(json);
   const int deviations = int_between(json["errorBoundsStdDev"], 0, 0, 3);
   AggregatorDefinition definition = over_field(json, {Kind::Complex, "thetaSketch"}, {{"size", size}});
   if (source.holds_sketches) definition.json.set("isInputThetaSketch", true);
   definition.make_accumulator = [=] { return make_theta_accumulator(source, size); };
   definition.finalize = [deviations](const Value& stored) -> Value {
-    const DistinctCount count = theta_estimate(sketch_bytes(stored), std::max(deviations, 1));
-    if (deviations == 0) return count.estimate;
-    return Value::object({{"estimate", count.estimate},
-                          {"highBound", count.upper_bound},
-                          {"lowBound", count.lower_bound},
-                          {"numStdDev", deviations}});
+    const std::string_view bytes = sketch_bytes(stored);
+    return deviations == 0 ? Value(theta_estimate(bytes).estimate) : theta_with_bounds(bytes, deviations);
   };
   return definition;
 }
@@ -272,6 +269,20 @@ std::vector<AggregatorPtr> parse_aggregators(const JsonReader& json) {
   std::vector<AggregatorPtr> aggregators;
   for (const JsonReader& item : json.items()) aggregators.push_back(parse_aggregator(item));
   return aggregators;
+}
+
+int read_lg_k(const JsonReader& json) { return int_between(json["lgK"], 12, 4, 21); }
+
+int read_theta_size(const JsonReader& json) { return power_of_two(json["size"], 16384, 16, 1 << 26); }
+
+Value maybe_rounded(double estimate, bool round) { return round ? Value(std::llround(estimate)) : Value(estimate); }
+
+Value theta_with_bounds(std::string_view sketch, int deviations) {
+  const DistinctCount count = theta_estimate(sketch, deviations);
+  return Value::object({{"estimate", count.estimate},
+                        {"highBound", count.upper_bound},
+                        {"lowBound", count.lower_bound},
+                        {"numStdDev", deviations}});
 }
 
 }  // namespace ovate

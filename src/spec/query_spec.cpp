@@ -7,6 +7,7 @@
 #include "spec/filter_spec.h"
 #include "spec/query/aggregations.h"
 #include "spec/query/columns.h"
+#include "spec/with_path.h"
 
 namespace ovate {
 namespace {
@@ -26,30 +27,22 @@ std::vector<std::string> parse_datasources(const JsonReader& json) {
   return names;
 }
 
-Interval interval_at(const JsonReader& json) {
-  const std::string spelled = json.as_string();
-  try {
-    return parse_interval(spelled);
-  } catch (const BadRequest& error) {
-    json.reject(error.what());
-  }
-}
-
 void parse_intervals(const JsonReader& json, QueryPlan& plan) {
   if (json.value().is_string()) {
     const std::string all = json.as_string();
     for (const std::string_view one : split(all, ',')) {
       const Value spelled(one);
-      plan.intervals.push_back(interval_at(JsonReader(spelled, json.path())));
+      plan.intervals.push_back(with_path(JsonReader(spelled, json.path()), parse_interval));
     }
   } else if (!json.value().is_object()) {
     if (!json) json.expected("an array of intervals");
-    for (const JsonReader& item : json.items()) plan.intervals.push_back(interval_at(item));
+    for (const JsonReader& item : json.items()) plan.intervals.push_back(with_path(item, parse_interval));
   } else if (json["type"].string_or("intervals") == "segments") {
     std::vector<PinnedSegment>& pinned = plan.pinned.emplace();
     for (const JsonReader& item : json["segments"].items()) {
       const auto partition = std::min<std::size_t>(parse_count(item["part"], 0), std::numeric_limits<int>::max());
-      pinned.push_back({interval_at(item["itvl"]), item["ver"].as_string(), static_cast<std::int32_t>(partition)});
+      pinned.push_back(
+          {with_path(item["itvl"], parse_interval), item["ver"].as_string(), static_cast<std::int32_t>(partition)});
       plan.intervals.push_back(pinned.back().interval);
     }
   } else {

@@ -105,7 +105,7 @@ CompactTask read_compact_task(const JsonReader& json, std::vector<std::string>& 
   if (const JsonReader dimensions = json["dimensionsSpec"] ? json["dimensionsSpec"] : json["dimensions"]) {
     task.dimensions = read_dimensions(dimensions);
   }
-  if (json["metricsSpec"]) task.metrics = parse_aggregators(json["metricsSpec"]);
+  if (json["metricsSpec"]) task.metrics = read_metrics(json["metricsSpec"]);
   check_column_names(json, task.dimensions.value_or(DimensionsSpec()),
                      task.metrics.value_or(std::vector<AggregatorPtr>()));
   return task;
@@ -134,10 +134,8 @@ std::vector<Interval> stated_intervals(const TaskSpec& spec) {
 }
 
 std::string generated_id(const TaskSpec& spec) {
-  // Leaves room within the 255 bytes of an id or a file name, and cuts between characters.
-  std::size_t length = std::min<std::size_t>(spec.datasource.size(), 100);
-  while ((spec.datasource[length] & 0xC0) == 0x80 && length > 0) --length;
-  std::string name = spec.datasource.substr(0, length);
+  // Leaves room within the 255 bytes of an id or a file name.
+  std::string name(cut_between_characters(spec.datasource, 100));
   // Clients paste the id into a URL as it is.
   std::ranges::replace_if(
       name, [](char letter) { return std::string_view(" #%?\\").find(letter) != std::string::npos; }, '_');
@@ -178,8 +176,7 @@ TaskSpec read_task(const Value& document, std::string_view written_type, const S
     if (type == Type::Compact) spec.body = read_compact_task(json, spec.warnings);
     if (type == Type::Kill) spec.body = read_kill_task(json, spec.datasource);
   }
-  spec.id_is_generated = !json["id"];
-  spec.id = spec.id_is_generated ? generated_id(spec) : read_identifier(json["id"]);
+  spec.id = json["id"] ? read_identifier(json["id"]) : generated_id(spec);
   for (std::string& warning : json.unknown_key_warnings()) spec.warnings.push_back(std::move(warning));
   return spec;
 }

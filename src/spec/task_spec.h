@@ -41,7 +41,6 @@ struct CompactTask {
 struct TaskSpec {
   /// The spec's own, or one made of the type, datasource, intervals and time.
   std::string id;
-  bool id_is_generated = false;
   /// As the spec spells it.
   std::string type;
   std::string datasource;

@@ -8,7 +8,7 @@
 
 namespace ovate {
 
-/// An open file: the one way to read or write a disk. Each failure throws an Error with the path and the cause.
+/// An open file. Each failure throws an Error with the path and the cause.
 class LocalFile {
  public:
   /// Takes the flags and mode of open(2).

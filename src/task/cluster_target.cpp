@@ -8,6 +8,7 @@
 #include "cluster/lock_holder.h"
 #include "cluster/preflight.h"
 #include "spec/task_spec.h"
+#include "storage/stores.h"
 #include "storage/uri.h"
 
 namespace ovate {
@@ -32,12 +33,7 @@ void check_folder_is_shared(const std::string& folder, const Timeline& stored) {
 }
 
 bool has_s3_endpoint(const StoreOptions& store) {
-  const auto is_set = [](const char* name) {
-    const char* value = std::getenv(name);
-    return value != nullptr && *value != 0;
-  };
-  return !store.endpoint.empty() || is_set("OVATE_S3_ENDPOINT") || is_set("AWS_ENDPOINT_URL_S3") ||
-         is_set("AWS_ENDPOINT_URL");
+  return !store.endpoint.empty() || !from_environment(kS3EndpointVariables).empty();
 }
 
 std::string find_prefix(Catalog& catalog, const std::string& bucket_uri, const std::string& datasource,
@@ -54,10 +50,7 @@ std::string find_prefix(Catalog& catalog, const std::string& bucket_uri, const s
 }  // namespace
 
 ClusterTarget::ClusterTarget(const WorkspaceOptions& options, Home& home)
-    : options_(options),
-      home_(home),
-      druid_({options.cluster, options.broker, options.credentials, options.http_timeout_seconds}),
-      catalog_(druid_, options.wait_until_served) {}
+    : options_(options), home_(home), druid_(options.cluster_options()), catalog_(druid_, options.wait_until_served) {}
 
 DeepStorage ClusterTarget::prepare(const std::string& datasource, const Value& task, Job& job) {
   check_can_publish(druid_, datasource, options_.allow_newer_druid, job);

@@ -122,7 +122,7 @@ Interval span_of_named_segments(const std::vector<std::string>& ids, const Timel
   Interval span{kMaxInstant, kMinInstant};
   for (const SegmentPtr& segment : timeline.segments()) {
     if (missing.erase(segment->id()) == 0) continue;
-    span = {std::min(span.start, segment->interval.start), std::max(span.end, segment->interval.end)};
+    span = span.hull(segment->interval);
   }
   if (!missing.empty()) fail("cannot compact the segment {}, which is not in use", *missing.begin());
   for (const SegmentPart& part : timeline.visible_parts({span})) {
@@ -136,14 +136,9 @@ Interval span_of_named_segments(const std::vector<std::string>& ids, const Timel
 
 /// The chunks that show in `interval`, with those that overlap joined.
 std::vector<Interval> stored_chunks(const Timeline& timeline, Interval interval) {
-  std::set<Interval> chunks;
-  for (const SegmentPart& part : timeline.visible_parts({interval})) chunks.insert(part.segment->interval);
-  std::vector<Interval> joined;
-  for (const Interval chunk : chunks) {
-    if (joined.empty() || !joined.back().overlaps(chunk)) joined.push_back(chunk);
-    joined.back().end = std::max(joined.back().end, chunk.end);
-  }
-  return joined;
+  std::vector<Interval> chunks;
+  for (const SegmentPart& part : timeline.visible_parts({interval})) chunks.push_back(part.segment->interval);
+  return join_overlapping(std::move(chunks));
 }
 
 IndexTask reindexing(const CompactTask& task, const std::string& datasource, const StoredSchema& stored) {

@@ -21,13 +21,7 @@ std::vector<Interval> common_chunks(Catalog& catalog, const DiffRequest& request
     if (timeline->segments().empty()) refuse("the datasource {} has no segments", datasource);
     for (const SegmentPart& part : timeline->visible_parts()) all.push_back(part.interval);
   }
-  std::ranges::sort(all);
-  std::vector<Interval> merged;
-  for (const Interval chunk : all) {
-    if (merged.empty() || merged.back().end <= chunk.start) merged.push_back(chunk);
-    merged.back().end = std::max(merged.back().end, chunk.end);
-  }
-  return merged;
+  return join_overlapping(std::move(all));
 }
 
 Side read_side(Workspace& workspace, const std::string& datasource, const DiffRequest& request,

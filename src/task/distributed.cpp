@@ -133,7 +133,7 @@ BuiltSegments gather_shares(const JsonReader& outcomes, const TaskPlan& plan, Ro
   const std::int64_t bad = counts.unparseable + counts.processed_with_error;
   const std::int64_t allowed = step.tuning.max_parse_exceptions.value_or(0);
   if (bad > allowed) fail("the input has {} bad rows, more than the {} allowed", bad, allowed);
-  const std::int64_t kept = counts.processed + counts.processed_with_error;
+  const std::int64_t kept = counts.kept();
   if (!step.schema.granularity.rollup && counts.stored != kept) {
     fail("{} rows were read but {} were built: the input changed when a part of it was read again", kept,
          counts.stored.load());

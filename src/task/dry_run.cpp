@@ -77,7 +77,7 @@ class DryRun {
   }
 
   void show_counts() {
-    const std::int64_t processed = counts_.processed + counts_.processed_with_error;
+    const std::int64_t processed = counts_.kept();
     outcome_.set(
         "sample",
         Value::object({{"rows", processed + counts_.filtered + counts_.outside_intervals + counts_.unparseable},

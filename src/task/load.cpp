@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "base/strings.h"
 #include "input/binary/binary_input.h"
+#include "input/column_names.h"
 #include "input/open_input.h"
 #include "spec/task_spec.h"
 #include "task/load/file_format.h"
@@ -109,7 +110,7 @@ class LoadPlanner {
 
  private:
   TimeFormatSurvey time_formats_for(const std::string& column) const {
-    const bool is_ruled_out = options_.time_column && !equal_ignoring_case(trim(column), trim(*options_.time_column));
+    const bool is_ruled_out = options_.time_column && loosely(column) != loosely(*options_.time_column);
     if (options_.no_time_column || is_ruled_out) return {};
     if (std::ranges::any_of(declared_, [&](const auto& other) { return other.is_time && other.name == column; })) {
       return TimeFormatSurvey::of_format("millis");
@@ -201,8 +202,7 @@ class LoadPlanner {
     const Interval span = parts_.time ? parts_.time->span : Interval();
     parts_.segment_granularity = options_.segment_granularity.value_or(granularity_for(span, survey_.rows));
     if (options_.replace && !options_.segment_granularity && parts_.segment_granularity != "day") {
-      const Granularity day = *Granularity::named("day");
-      parts_.interval = {day.bucket(span.start).start, day.bucket(span.end - 1).end};
+      parts_.interval = Granularity::named("day")->widen(span);
     }
     choices_.push_back(
         {"segments", text("by {}, {}", parts_.segment_granularity,

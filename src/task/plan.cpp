@@ -74,8 +74,7 @@ Value TaskPlan::to_json() const {
   if (const TuningConfig* tuning = tuning_of(spec); tuning != nullptr && tuning->max_parse_exceptions) {
     json.set("maxParseExceptions", *tuning->max_parse_exceptions);
   }
-  Value& chunks = json.set("existingChunks", Value::array());
-  for (const Interval chunk : existing_chunks) chunks.push_back(format_interval(chunk));
+  json.set("existingChunks", intervals_to_json(existing_chunks));
   Value& listed = json.set("timelines", Value::array());
   for (const auto& [datasource, timeline] : timelines) {
     Value segments = Value::array();

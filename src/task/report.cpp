@@ -24,8 +24,7 @@ class Summary {
   }
 
   Value to_json() const {
-    Value intervals = Value::array();
-    for (const Interval interval : condense(intervals_)) intervals.push_back(format_interval(interval));
+    Value intervals = intervals_to_json(condense(intervals_));
     return Value::object({{"segments", segments_},
                           {"tombstones", tombstones_},
                           {"bytes", bytes_},
@@ -73,7 +72,7 @@ Value druid_payload(const RowCounts& counts, const TaskProgress& progress) {
 }
 
 Value row_account(const RowCounts& counts, bool is_final) {
-  const std::int64_t kept = counts.processed + counts.processed_with_error;
+  const std::int64_t kept = counts.kept();
   return Value::object({{"read", kept + counts.filtered + counts.outside_intervals + counts.unparseable},
                         {"stored", counts.stored.load()},
                         {"rolledUp", is_final ? kept - counts.stored : 0},

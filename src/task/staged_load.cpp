@@ -110,8 +110,7 @@ class StagedRun {
     if (granularity_.is_all()) return {kEternity};
     for (const SegmentPart& part : stored_->visible_parts()) {
       if (is_beyond_reach(*part.segment, granularity_)) continue;
-      intervals.push_back(
-          {granularity_.bucket(part.interval.start).start, granularity_.bucket(part.interval.end - 1).end});
+      intervals.push_back(granularity_.widen(part.interval));
     }
     return condense(std::move(intervals));
   }
@@ -202,15 +201,20 @@ StagedOutcome run_staged(DruidClient& druid, const StagedLoad& load, const Index
 
 }  // namespace
 
+Value staged_load_spec(const std::vector<DeclaredColumn>& columns, const StagedLoad& load) {
+  Value spec = table_load_spec(columns, {.datasource = load.datasource,
+                                         .time_column = load.time_column,
+                                         .no_time_column = !load.time_column,
+                                         .segment_granularity = load.segment_granularity,
+                                         .replace = load.replace});
+  if (!load.time_column) schema_of(spec).find("timestampSpec")->set("missingValue", kTimeOfTimelessRows);
+  return spec;
+}
+
 StagedOutcome load_staged(DruidClient& druid, const StagedLoad& load, ArrowArrayStream* table, Job& job) {
   ArrowStream stream(table, "the table");
   const std::vector<DeclaredColumn> declared = stream.columns();
-  Value spec = table_load_spec(declared, {.datasource = load.datasource,
-                                          .time_column = load.time_column,
-                                          .no_time_column = !load.time_column,
-                                          .segment_granularity = load.segment_granularity,
-                                          .replace = load.replace});
-  if (!load.time_column) schema_of(spec).find("timestampSpec")->set("missingValue", kTimeOfTimelessRows);
+  Value spec = staged_load_spec(declared, load);
   const IndexTask task = std::get<IndexTask>(parse_task(spec, {.has_own_input = true}).body);
   std::vector<OutputField> columns;
   for (const DeclaredColumn& column : declared) {

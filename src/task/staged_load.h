@@ -6,6 +6,7 @@
 
 #include "base/job.h"
 #include "base/value.h"
+#include "input/binary/binary_input.h"
 
 struct ArrowArrayStream;
 
@@ -57,5 +58,8 @@ StagedOutcome load_staged(DruidClient& druid, const StagedLoad& load, ArrowArray
 /// The same for files. `spec` is what plan_load gives: it takes the place of the datasource, mode, time column and
 /// granularity in `load`.
 StagedOutcome load_staged_files(DruidClient& druid, const StagedLoad& load, Value spec, Job& job);
+
+/// The task that gives the same rows from a table with these columns, before any tuning.
+Value staged_load_spec(const std::vector<DeclaredColumn>& columns, const StagedLoad& load);
 
 }  // namespace ovate

@@ -60,9 +60,7 @@ class Stager {
       for (const UnparseableRow& row : batch->unparseable) throw Error(BadRow{row.origin, row.reason}.message());
       SelectedRows selected = selector_.select(std::move(batch->rows));
       for (const BadValue& bad : selected.unparseable) {
-        const std::string reason =
-            text("column {}: the value {} {}", quoted_excerpt(bad.column), to_json(bad.value), bad.reason);
-        throw Error(BadRow{morsel.origin(bad.row), reason}.message());
+        throw Error(BadRow{morsel.origin(bad.row), describe_bad_value(bad)}.message());
       }
       job_.progress.done += batch->bytes;
       if (!selected.times.empty()) append(selected);

@@ -33,6 +33,8 @@ struct WorkspaceOptions {
   /// Absent, they come from the environment.
   std::optional<Credentials> credentials;
   double http_timeout_seconds = 300;
+
+  ClusterOptions cluster_options() const { return {cluster, broker, credentials, http_timeout_seconds}; }
 };
 
 /// Where tasks publish and queries read: a home, and perhaps a cluster. Opening one is instant, and creates nothing.

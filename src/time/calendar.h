@@ -8,7 +8,6 @@ inline constexpr std::int64_t kMillisPerSecond = 1000;
 inline constexpr std::int64_t kMillisPerMinute = 60 * kMillisPerSecond;
 inline constexpr std::int64_t kMillisPerHour = 60 * kMillisPerMinute;
 inline constexpr std::int64_t kMillisPerDay = 24 * kMillisPerHour;
-inline constexpr std::int64_t kMillisPerWeek = 7 * kMillisPerDay;
 
 /// The whole years that milliseconds in 64 bits can count. std::chrono's calendar ends at 32767.
 inline constexpr std::int64_t kMinYear = -292'275'054;

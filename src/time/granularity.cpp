@@ -163,13 +163,10 @@ Granularity Granularity::of_period(Period period, TimeZone zone, std::optional<I
   return Granularity(rule);
 }
 
-std::optional<Granularity> Granularity::of_bucket(Interval interval) {
-  if (interval == kEternity) return named("all");
-  for (const Named& named : kNamed) {
-    Granularity granularity = of_period(named.period);
-    if (granularity.bucket(interval.start) == interval) return granularity;
-  }
-  return std::nullopt;
+Interval Granularity::widen(Interval interval) const {
+  if (interval.start > kMinInstant) interval.start = bucket(interval.start).start;
+  if (interval.end < kMaxInstant) interval.end = bucket(interval.end - 1).end;
+  return interval;
 }
 
 Granularity Granularity::from_json(const JsonReader& json) {

@@ -19,8 +19,6 @@ class Granularity {
   static std::optional<Granularity> named(std::string_view name);
   /// Buckets count from `origin`, or else from the zone's 1970. Throws BadRequest for a period that is not positive.
   static Granularity of_period(Period period, TimeZone zone = {}, std::optional<Instant> origin = std::nullopt);
-  /// The coarsest named granularity of which the interval is one bucket, if there is any.
-  static std::optional<Granularity> of_bucket(Interval interval);
   /// A name, or an object of type period, duration, all or none.
   static Granularity from_json(const JsonReader& json);
   Value to_json() const;
@@ -31,6 +29,8 @@ class Granularity {
   TimeZone zone() const;
   Interval bucket(Instant time) const;
   Instant bucket_start(Instant time) const;
+  /// To whole buckets, on each side that has an end.
+  Interval widen(Interval interval) const;
   /// Whether both ends of the interval are ends of buckets.
   bool is_aligned(Interval interval) const;
   /// Compares the lengths of the buckets at 1970.

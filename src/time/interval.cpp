@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "base/value.h"
 #include "base/whole_text.h"
 #include "time/iso_time.h"
 #include "time/period.h"
@@ -41,15 +42,32 @@ Interval parse_interval(std::string_view text) {
   return {*start, *end};
 }
 
-std::vector<Interval> condense(std::vector<Interval> intervals) {
+namespace {
+
+/// Joins intervals that overlap by at least `overlap`.
+std::vector<Interval> join_intervals(std::vector<Interval> intervals, Instant overlap) {
   std::erase_if(intervals, [](Interval interval) { return interval.empty(); });
   std::ranges::sort(intervals);
-  std::vector<Interval> condensed;
+  std::vector<Interval> joined;
   for (const Interval interval : intervals) {
-    if (condensed.empty() || condensed.back().end < interval.start) condensed.push_back(interval);
-    condensed.back().end = std::max(condensed.back().end, interval.end);
+    if (joined.empty() || joined.back().end < interval.start + overlap) joined.push_back(interval);
+    joined.back() = joined.back().hull(interval);
   }
-  return condensed;
+  return joined;
+}
+
+}  // namespace
+
+std::vector<Interval> condense(std::vector<Interval> intervals) { return join_intervals(std::move(intervals), 0); }
+
+std::vector<Interval> join_overlapping(std::vector<Interval> intervals) {
+  return join_intervals(std::move(intervals), 1);
+}
+
+Value intervals_to_json(const std::vector<Interval>& intervals) {
+  Value list = Value::array();
+  for (const Interval interval : intervals) list.push_back(format_interval(interval));
+  return list;
 }
 
 }  // namespace ovate

@@ -10,6 +10,8 @@
 
 namespace ovate {
 
+class Value;
+
 /// Milliseconds since 1970 in UTC.
 using Instant = std::int64_t;
 
@@ -34,15 +36,20 @@ struct Interval {
   bool overlaps(Interval other) const { return start < other.end && other.start < end; }
   /// Empty if they do not overlap.
   Interval intersect(Interval other) const { return {std::max(start, other.start), std::min(end, other.end)}; }
+  /// The least interval that holds both.
+  Interval hull(Interval other) const { return {std::min(start, other.start), std::max(end, other.end)}; }
   auto operator<=>(const Interval&) const = default;
 };
 
 inline constexpr Interval kEternity{kMinInstant, kMaxInstant};
 
 std::string format_interval(Interval interval);
+Value intervals_to_json(const std::vector<Interval>& intervals);
 /// START/END, START/PERIOD or PERIOD/END. Throws BadRequest.
 Interval parse_interval(std::string_view text);
 /// The same instants, as ascending intervals that neither overlap nor touch.
 std::vector<Interval> condense(std::vector<Interval> intervals);
+/// The same, but those that only touch stay apart.
+std::vector<Interval> join_overlapping(std::vector<Interval> intervals);
 
 }  // namespace ovate

@@ -132,9 +132,4 @@ Instant TimeZone::from_local(std::int64_t local) const {
   return local - offset_at(local - kMillisPerDay);
 }
 
-Instant TimeZone::from_local(std::int64_t local, Instant near) const {
-  const std::int64_t offset = offset_at(near);
-  return offset_at(local - offset) == offset ? local - offset : from_local(local);
-}
-
 }  // namespace ovate

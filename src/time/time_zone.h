@@ -30,8 +30,6 @@ class TimeZone {
   std::int64_t to_local(Instant time) const { return time + offset_at(time); }
   /// A clock time that came twice gives the earlier instant. One that was skipped moves forward by the gap.
   Instant from_local(std::int64_t local) const;
-  /// The same, but a time that came twice keeps the offset of `near`, if that is one of its two.
-  Instant from_local(std::int64_t local, Instant near) const;
   /// Gives nothing for a clock time that was skipped.
   std::optional<Instant> from_existing_local(std::int64_t local) const;
 

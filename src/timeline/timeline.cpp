@@ -158,4 +158,12 @@ bool Timeline::is_overshadowed(const SegmentRecord& segment) const {
   return hidden_until >= segment.interval.end;
 }
 
+std::unordered_map<const SegmentRecord*, std::vector<Interval>> Timeline::visible_intervals() const {
+  std::unordered_map<const SegmentRecord*, std::vector<Interval>> visible;
+  for (const TimelineEntry& entry : entries_) {
+    for (const SegmentPtr& segment : entry.segments) visible[segment.get()].push_back(entry.interval);
+  }
+  return visible;
+}
+
 }  // namespace ovate

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "timeline/segment_record.h"
@@ -50,6 +51,8 @@ class Timeline {
   std::vector<TimelineEntry> lookup(std::vector<Interval> intervals) const;
   /// What a query of `intervals` reads, by time and partition: no tombstones, and a segment once for each of its parts.
   std::vector<SegmentPart> visible_parts(std::vector<Interval> intervals = {kEternity}) const;
+  /// Where each segment that shows at all does so.
+  std::unordered_map<const SegmentRecord*, std::vector<Interval>> visible_intervals() const;
   /// Whether higher versions hide all of the segment's chunk.
   bool is_overshadowed(const SegmentRecord& segment) const;
 

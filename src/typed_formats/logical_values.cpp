@@ -7,7 +7,6 @@
 #include <array>
 #include <cmath>
 #include <optional>
-#include <unordered_map>
 
 #include "base/json.h"
 #include "base/strings.h"
@@ -141,24 +140,13 @@ Column binary_column(StringColumn bytes, ValueOptions options) {
   return column;
 }
 
-std::vector<Value> values_of(Column column) {
-  if (auto* mixed = std::get_if<ValueColumn>(&column)) return std::move(mixed->values);
-  std::vector<Value> values(row_count(column));
-  for (std::size_t row = 0; row < values.size(); ++row) values[row] = value_at(column, row);
-  return values;
-}
-
 Value map_value(std::span<const Value> keys, std::span<Value> items) {
   Value::Object members;
   members.reserve(keys.size());
-  std::unordered_map<std::string_view, std::size_t> places;
   for (std::size_t index = 0; index < keys.size(); ++index) {
     members.emplace_back(member_name(keys[index]), std::move(items[index]));
-    const auto [place, is_new] = places.try_emplace(members.back().first, members.size() - 1);
-    if (is_new) continue;
-    members[place->second].second = std::move(members.back().second);
-    members.pop_back();
   }
+  merge_equal_keys(members);
   return members;
 }
 

@@ -36,8 +36,6 @@ void check_utf8(std::span<const std::string_view> texts);
 /// The rows of a binary column, given as if they were strings.
 Column binary_column(StringColumn bytes, ValueOptions options);
 
-/// Every row, taken out of the column.
-std::vector<Value> values_of(Column column);
 /// An object whose members are named by the keys' texts. It takes the items; of equal keys the last wins.
 Value map_value(std::span<const Value> keys, std::span<Value> items);
 /// The usual spelling of 16 bytes.

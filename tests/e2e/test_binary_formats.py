@@ -221,6 +221,15 @@ def test_a_bad_value_is_named_by_its_row(ovate, tmp_path):
     assert "88888" in ovate.run(spec, status=1).stderr
 
 
+def test_a_name_in_another_letter_case_is_found_unless_that_is_ambiguous(ovate, tmp_path):
+    spec = spec_for(tmp_path / "f", "parquet", ["price"])
+    pq.write_table(pa.table({"Price": ["1"], "PRICE": ["2"]}), tmp_path / "f")
+    assert '"price" could be the file\'s "Price" or "PRICE"' in ovate.run(spec, status=1).stderr
+    pq.write_table(pa.table({"Price": ["1"]}), tmp_path / "f")
+    ovate.run(spec)
+    assert ovate.rows("d")[0]["price"] == "1"
+
+
 def recompress_avro(path, codec):
     """fastavro needs more packages for these codecs, and pyarrow has them."""
     reader = fastavro.block_reader(io.BytesIO(path.read_bytes()))

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.support.fixtures_stores import ACCOUNT, SECRET
 from tests.support.prerequisites import ROOT, require, require_programs
 from tools.toolchain import CACHE
 
@@ -51,8 +52,9 @@ def check_main_job(run, folder):
     run("ovate", "load", "a.csv", "--datasource", "c")
     assert '"Oslo"' in run("ovate", "export", "c", "-o", "-")
     binaries = [*folder.glob("venv/lib/*/site-packages/ovate/bin/ovate"), *folder.glob("venv/lib/*/*/ovate/*.so")]
+    binaries += folder.glob("venv/lib/*/site-packages/ovate/lib/libovate*")
     libraries = subprocess.check_output(["ldd", *binaries], text=True)
-    assert len(binaries) == 2 and str(CACHE) not in libraries and "not found" not in libraries
+    assert len(binaries) == 5 and str(CACHE) not in libraries and "not found" not in libraries
     for scope in (os.RTLD_LOCAL, os.RTLD_GLOBAL):
         for order in (["ovate", "pyarrow"], ["pyarrow", "ovate"]):
             run("python", "-c", JOB, str(scope), *order)
@@ -62,7 +64,10 @@ def test_the_wheel(tmp_path, s3):
     wheel = subprocess.check_output([sys.executable, ROOT / "dev", "package"], text=True).strip()
     run = installed(tmp_path, wheel)
     check_main_job(run, tmp_path)
-    run("ovate", "export", "c", "-o", f"{s3.uri}/c.csv", env=s3.env)
+    # A profile, unlike keys in the environment, needs the bundled SDK.
+    (tmp_path / "aws").write_text(f"[default]\naws_access_key_id={ACCOUNT}\naws_secret_access_key={SECRET}\n")
+    profile = {"AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "aws"), "AWS_ACCESS_KEY_ID": ""}
+    run("ovate", "export", "c", "-o", f"{s3.uri}/c.csv", env=s3.env | profile)
     assert b"Oslo" in s3.get("c.csv")
 
 

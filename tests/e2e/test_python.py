@@ -89,7 +89,9 @@ def test_specs_files_and_options(tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("OVATE_HOME", str(tmp_path / "elsewhere"))
     spec = index_spec("d", [{"t": "2024-01-01", "n": 1}])
     assert ovate.dry_run(spec)["runs"]
-    assert ovate.run(spec, datasource="e", threads=1, memory="256M")["dataSource"] == "e"
+    assert ovate.run(spec, datasource="e", threads=1, memory=".25G")["dataSource"] == "e"
+    with pytest.raises(ovate.BadRequest, match="memory: expected a size"):
+        ovate.run(spec, memory="much")
     ovate.run(index_spec("e", [], timestampSpec={"column": "at"}, dimensionsSpec={"dimensions": ["n"]}), table=TABLE)
     (tmp_path / "a.csv").write_text("t,n\n2024-01-03,x\n")
     with caplog.at_level(logging.INFO, "ovate"):

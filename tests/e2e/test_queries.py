@@ -127,6 +127,15 @@ def test_time_boundary_honours_filters(broker, db, datasource):
             500,
             "no used segment",
         ),
+        (
+            {
+                "queryType": "timeseries",
+                "granularity": "all",
+                "postAggregations": [{"type": "HLLSketchUnion", "name": "u", "fields": [], "lgK": 260}],
+            },
+            400,
+            "lgK: expected a number from 4 to 21",
+        ),
     ],
 )
 def test_failures_have_druids_bodies(broker, fields, status, error):

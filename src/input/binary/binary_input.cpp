@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <mutex>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "base/json.h"
 #include "base/on_demand.h"
 #include "base/strings.h"
+#include "input/binary/binary_kind.h"
 #include "input/binary/table_file.h"
+#include "input/column_names.h"
 #include "input/flattener.h"
 #include "storage/memory_file.h"
 
@@ -22,10 +23,6 @@ using Format = InputFormat::Kind;
 /// A smaller file is one morsel, and is opened by the thread that reads it. Larger ones are cut by their parts.
 constexpr std::uint64_t kSmallFileBytes = std::uint64_t{2} << 20;
 constexpr std::uint64_t kMinMorselRows = 4 * kBinaryBatchRows;
-
-std::string_view format_name(Format kind) {
-  return kind == Format::Parquet ? "Parquet" : kind == Format::Orc ? "ORC" : kind == Format::Avro ? "Avro" : "Arrow";
-}
 
 /// Puts the file's name before whatever `work` throws. Libraries pass a cancellation on as some other error.
 template <class Work>
@@ -53,34 +50,14 @@ std::unique_ptr<TableFile> open_file(const SourceFile& source, const InputFormat
   return OVATE_ON_DEMAND(typed_formats, open_typed_file)(std::move(file), format, job);
 }
 
-/// For each column, the task's name for it: its own, or that of a field which only it matches but for letter case.
-std::vector<std::string> match_names(const std::vector<DeclaredColumn>& columns, const FieldSelection& fields,
-                                     Job& job) {
-  std::vector<std::string> names;
-  std::unordered_multimap<std::string, std::size_t> by_loose_name;
-  for (const DeclaredColumn& column : columns) {
-    by_loose_name.emplace(lower_ascii(trim(column.name)), names.size());
-    names.push_back(column.name);
-  }
-  std::unordered_set<std::string> taken(fields.named.begin(), fields.named.end());
-  for (const std::string& field : fields.named) {
-    const std::string loose = lower_ascii(trim(field));
-    if (by_loose_name.count(loose) != 1) continue;
-    std::string& name = names[by_loose_name.find(loose)->second];
-    if (taken.contains(name)) continue;
-    job.note_correction(text("The field {} is read from the column {}, where Druid finds no such column.",
-                             quoted_excerpt(field), quoted_excerpt(name)));
-    name = field;
-  }
-  return names;
-}
-
 std::vector<ChosenColumn> choose_columns(const std::vector<DeclaredColumn>& columns, const FieldSelection& fields,
                                          bool binary_as_string, Job& job) {
   const std::unordered_set<std::string_view> named(fields.named.begin(), fields.named.end());
   const std::unordered_set<std::string_view> textual(fields.textual.begin(), fields.textual.end());
   const std::unordered_set<std::string_view> excluded(fields.excluded.begin(), fields.excluded.end());
-  const std::vector<std::string> names = match_names(columns, fields, job);
+  std::vector<std::string> names;
+  for (const DeclaredColumn& column : columns) names.push_back(column.name);
+  respell(names, fields, "", job);
   std::unordered_set<std::string_view> seen;
   std::vector<ChosenColumn> chosen;
   for (std::size_t index = 0; index < columns.size(); ++index) {

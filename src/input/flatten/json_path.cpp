@@ -156,8 +156,7 @@ bool is_among(const Value& value, const Value& list) {
 }
 
 std::optional<std::size_t> size_of(const Value& value) {
-  if (value.is_string())
-    return std::ranges::count_if(value.as_string(), [](char byte) { return (byte & 0xC0) != 0x80; });
+  if (value.is_string()) return count_characters(value.as_string());
   return value.is_array() ? std::optional(value.as_array().size()) : std::nullopt;
 }
 

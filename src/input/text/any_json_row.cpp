@@ -27,24 +27,6 @@ struct Malformed {
   std::string reason;
 };
 
-/// Of equal keys, the first keeps its place and takes the last one's value.
-void merge_equal_keys(Value::Object& members) {
-  constexpr std::size_t kFewMembers = 16;
-  const auto repeats_earlier_key = [&](const auto& member) {
-    return std::any_of(&std::as_const(members[0]), &member,
-                       [&](const auto& other) { return other.first == member.first; });
-  };
-  if (members.size() <= kFewMembers && std::ranges::none_of(members, repeats_earlier_key)) return;
-  absl::flat_hash_map<std::string, std::size_t> places;
-  Value::Object merged;
-  for (auto& [key, value] : members) {
-    const auto [place, is_new] = places.emplace(key, merged.size());
-    if (is_new) merged.emplace_back(std::move(key), nullptr);
-    merged[place->second].second = std::move(value);
-  }
-  members = std::move(merged);
-}
-
 }  // namespace
 
 class AnyJsonRow::Reader {

@@ -1,11 +1,11 @@
 #include "input/text/header.h"
 
 #include <algorithm>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "input/column_names.h"
 #include "input/text/delimited_row.h"
 
 namespace ovate {
@@ -24,8 +24,6 @@ struct Header {
   std::size_t bytes = 0;
   std::vector<std::string> names;
 };
-
-std::string loosely(std::string_view name) { return lower_ascii(trim(name)); }
 
 Header header_at(std::string_view head, std::size_t offset, Dialect dialect) {
   const SplitRow row = split_row(head.substr(offset), dialect.separator, dialect.quoting);
@@ -67,29 +65,6 @@ Header find_header(std::string_view head, std::size_t top, Dialect declared, con
     offset += first_line_bytes(head.substr(offset));
   }
   return header_at(head, top, declared);
-}
-
-/// Gives the spec's spelling to each name that differs from it only by letter case and surrounding spaces.
-void respell(std::vector<std::string>& names, const FieldSelection& fields, const std::string& file, Job& job) {
-  const std::unordered_set<std::string> exact(names.begin(), names.end());
-  if (std::ranges::all_of(fields.named, [&](const std::string& name) { return exact.contains(name); })) return;
-  const std::unordered_set<std::string_view> named(fields.named.begin(), fields.named.end());
-  std::unordered_map<std::string, std::vector<std::size_t>> unclaimed;
-  for (std::size_t position = 0; position < names.size(); ++position) {
-    if (!named.contains(names[position])) unclaimed[loosely(names[position])].push_back(position);
-  }
-  for (const std::string& wanted : fields.named) {
-    const auto match = exact.contains(wanted) ? unclaimed.end() : unclaimed.find(loosely(wanted));
-    if (match == unclaimed.end()) continue;
-    std::string& name = names[match->second[0]];
-    if (match->second.size() > 1) {
-      fail("{}: the column {} could be the header's {} or {}", file, quoted_excerpt(wanted), quoted_excerpt(name),
-           quoted_excerpt(names[match->second[1]]));
-    }
-    job.note_correction(text("read the header's {} as the column {}", quoted_excerpt(name), quoted_excerpt(wanted)));
-    name = wanted;
-    unclaimed.erase(match);
-  }
 }
 
 /// Whether a space follows each separator in the header and the first row, though the spec's names have none.
@@ -167,7 +142,7 @@ TextLayout find_delimited_layout(std::string_view head, bool is_whole, const std
   }
   const bool is_padded = pads_separators(head, header, fields);
   if (is_padded) job.note_correction("dropped the space after each separator");
-  respell(header.names, fields, name, job);
+  respell(header.names, fields, name + ": ", job);
   TextLayout layout{.header_bytes = header.offset + header.bytes,
                     .pads_separators = is_padded,
                     .header_line = std::string(without_line_ending(line))};

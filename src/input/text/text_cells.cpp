@@ -3,6 +3,7 @@
 #include <fast_float/fast_float.h>
 
 #include <algorithm>
+#include "base/strings.h"
 
 namespace ovate {
 namespace {
@@ -29,7 +30,6 @@ StringColumn split_lists(std::shared_ptr<StringTable> table, std::string_view de
 Value number_or_text(std::string_view cell) {
   if (is_null(cell)) return {};
   const std::string_view digits = cell.substr(cell.starts_with('-') ? 1 : 0);
-  const auto is_digit = [](char byte) { return byte >= '0' && byte <= '9'; };
   if (digits.empty() || !(is_digit(digits[0]) || digits[0] == '.')) return cell;
   if (digits.size() > 1 && digits[0] == '0' && is_digit(digits[1])) return cell;
   const char* end = cell.data() + cell.size();

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "input/binary/binary_kind.h"
 #include "input/text/byte_scan.h"
 #include "input/text/delimited_row.h"
 #include "input/text/header.h"
@@ -14,15 +15,11 @@
 namespace ovate {
 namespace {
 
-using namespace std::string_view_literals;
-
 /// What the text is instead, if its first bytes tell.
-std::string_view other_kind_of_file(std::string_view head) {
+std::string other_kind_of_file(std::string_view head) {
   constexpr std::size_t kTarMagicOffset = 257;
   if (head.starts_with("\xFF\xFE") || head.starts_with("\xFE\xFF")) return "is UTF-16: save it as UTF-8";
-  if (head.starts_with("PAR1\x15")) return "is Parquet";
-  if (head.starts_with("Obj\1")) return "is Avro";
-  if (head.starts_with("ARROW1\0"sv)) return "is Arrow";
+  if (const auto kind = binary_kind(head)) return text("is {}", format_name(*kind));
   if (head.starts_with("\xD0\xCF\x11\xE0")) return "is an Excel workbook: save its sheet as CSV";
   if (head.size() > kTarMagicOffset && head[kTarMagicOffset - 1] == 0 &&
       head.substr(kTarMagicOffset).starts_with("ustar")) {
@@ -57,7 +54,7 @@ std::string_view why_rows_are_not_lines(std::string_view head, bool is_whole) {
 
 std::size_t check_text_start(std::string_view head, const std::string& name) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  const std::string_view kind = other_kind_of_file(head);
+  const std::string kind = other_kind_of_file(head);
   if (!kind.empty()) fail("{}, line 1: expected UTF-8 text, but the file {}", name, kind);
   return head.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0;
 }

@@ -5,7 +5,6 @@
 #include <exception>
 
 #include "base/error.h"
-#include "base/strings.h"
 #include "input/markers.h"
 
 namespace ovate {

@@ -1,4 +1,3 @@
-#include "base/strings.h"
 #include "segment/columns/automatic_column.h"
 #include "segment/columns/nested_values.h"
 #include "segment/columns/number_column.h"

@@ -18,18 +18,9 @@ using IdSpan = std::span<const std::uint32_t>;
 
 /// Ids that count only those in use.
 struct LocalIds {
-  Buffer<std::uint32_t> in_use;
   Buffer<std::uint32_t> ids;
+  Buffer<std::uint32_t> in_use = close_gaps(ids, ids.empty() ? 0 : least_and_greatest(ids).second + 1);
 };
-
-LocalIds localize(IdSpan ids) {
-  Buffer<std::int64_t> wide(ids.size());
-  std::ranges::copy(ids, wide.begin());
-  auto ranking = rank_numbers(wide);
-  LocalIds local{Buffer<std::uint32_t>(ranking.distinct.size()), std::move(ranking.ranks)};
-  std::ranges::copy(ranking.distinct, local.in_use.begin());
-  return local;
-}
 
 /// The value of each id, or 0 for null.
 template <class T>
@@ -55,7 +46,7 @@ ItemIndex index_items(const NestedValues& values, IdSpan ids, BitmapKind kind) {
     }
     offsets.push_back(items.size());
   }
-  const LocalIds local = localize(items);
+  const LocalIds local{std::move(items)};
   return {write_number_dictionary(bytes_of(local.in_use), 4),
           write_bitmap_index(local.ids, offsets, local.in_use.size(), kind, false)};
 }
@@ -68,7 +59,7 @@ class AutomaticWriter {
 
   void write(const Column& column) {
     std::visit(Overloaded{[&](const StringColumn& strings) {
-                            strings.is_multi_value() ? write_by_row(column) : write_strings(strings);
+                            strings.is_multi_value() ? write_values(values_of(column)) : write_strings(strings);
                           },
                           [&](const ValueColumn& mixed) { write_values(mixed.values); },
                           [&](const NullColumn& nulls) { write_root({}, {}, Buffer<std::uint32_t>(nulls.rows, 0)); },
@@ -156,12 +147,6 @@ class AutomaticWriter {
     write_ranked<T>(column.values, dictionary, ids);
   }
 
-  void write_by_row(const Column& column) const {
-    std::vector<Value> values;
-    for (std::size_t row = 0, rows = row_count(column); row < rows; ++row) values.push_back(value_at(column, row));
-    write_values(values);
-  }
-
   void write_values(std::span<const Value> rows) const {
     const NestedValues values = NestedValues::of(rows);
     if (values.has_objects || values.fields.size() > 1 ||
@@ -229,7 +214,7 @@ class AutomaticWriter {
   ByteWriter encode_field(const NestedValues& values, const NestedField& field, std::size_t rows) const {
     const Compression compression = spec_.dimension_compression;
     const Buffer<std::uint32_t> ids = field.ids_of_all(rows);
-    const LocalIds local = localize(ids);
+    const LocalIds local{Buffer<std::uint32_t>(ids)};
     ByteWriter longs, doubles, out;
     if (field.types == TypeSet::of(Kind::Long))
       longs = write_numbers(numbers_of(ids, values.longs, values.first_long_id()), compression, spec_.long_encoding);

@@ -1,6 +1,7 @@
 #include "segment/columns/complex_column.h"
 
 #include "base/json.h"
+#include "column/timed_pair.h"
 #include "segment/columns/pair_column.h"
 #include "segment/encoding/blobs.h"
 #include "segment/encoding/ids.h"
@@ -86,7 +87,7 @@ void write_complex_column(const ColumnOutput& output, const Column& column) {
   const auto& values = std::get<ValueColumn>(column).values;
   const std::string& type = output.schema.type->complex_name;
   output.write("COMPLEX", Value::object({{"type", "complex"}, {"typeName", type}}),
-               is_pair_type(type)                                ? write_pairs(values, type)
+               type.starts_with(kTimedPairPrefix)                ? write_pairs(values, type)
                : is_flat(output.spec.complex_metric_compression) ? write_plain(values)
                                                                  : write_compressed(output, values));
 }
@@ -95,7 +96,8 @@ DecoderPtr open_complex_column(const ColumnInput& input) {
   const std::string& type = input.format["typeName"].as_string();
   if (type == "json")
     fail("it is in the nested format of Druid 24 to 27, which ovate does not read; compact it with a later Druid");
-  DecoderPtr decoder = is_pair_type(type) ? open_pairs(input, type) : std::make_unique<ComplexDecoder>(input);
+  DecoderPtr decoder =
+      type.starts_with(kTimedPairPrefix) ? open_pairs(input, type) : std::make_unique<ComplexDecoder>(input);
   decoder->info.type = {ColumnType::Kind::Complex, type};
   return decoder;
 }

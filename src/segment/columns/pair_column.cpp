@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "column/timed_pair.h"
 #include "segment/encoding/blobs.h"
 #include "segment/encoding/dictionary.h"
 
@@ -10,14 +11,13 @@ namespace {
 
 constexpr std::uint8_t kVersion = 3;
 constexpr std::uint8_t kShortDeltas = 0x80;
-constexpr std::string_view kTypePrefix = "serializablePairLong";
 
 /// 0 for text.
 std::size_t value_bytes_of(std::string_view complex_name) {
   return complex_name.ends_with("String") ? 0 : complex_name.ends_with("Float") ? 4 : 8;
 }
 
-std::int64_t time_of(const Value& pair) { return ByteReader(pair.as_string()).native<std::int64_t>(); }
+std::int64_t time_of(const Value& pair) { return TimedPair::of(pair).time; }
 
 void append_cell_value(std::string_view pair, bool is_text, Buffer<char>& out) {
   ByteReader in(pair.substr(8));
@@ -46,9 +46,7 @@ Blocks read_stream(ByteReader& outer) {
 }
 
 Value make_pair(std::uint64_t time, std::optional<std::string_view> value) {
-  std::string pair(9, value ? '\0' : '\1');
-  store(pair.data(), time);
-  return Value::bytes(pair.append(value.value_or("")));
+  return TimedPair{static_cast<std::int64_t>(time), value}.to_bytes();
 }
 
 class PairDecoder final : public ColumnDecoder {
@@ -103,8 +101,6 @@ class PairDecoder final : public ColumnDecoder {
 };
 
 }  // namespace
-
-bool is_pair_type(std::string_view complex_name) { return complex_name.starts_with(kTypePrefix); }
 
 ByteWriter write_pairs(std::span<const Value> pairs, std::string_view complex_name) {
   std::int64_t earliest = std::numeric_limits<std::int64_t>::max(), latest = std::numeric_limits<std::int64_t>::min();

@@ -16,7 +16,6 @@
 // turns the empty string into null: an indexed list of time:be64 length:be32 text.
 namespace ovate::encoding {
 
-bool is_pair_type(std::string_view complex_name);
 ByteWriter write_pairs(std::span<const Value> pairs, std::string_view complex_name);
 DecoderPtr open_pairs(const ColumnInput& input, std::string_view complex_name);
 

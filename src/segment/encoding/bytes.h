@@ -2,39 +2,22 @@
 
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/bytes.h"
 
 namespace ovate::encoding {
 
 // Druid writes headers big-endian, as Java does, and bulk data in the machine's order.
 static_assert(std::endian::native == std::endian::little);
 
-template <class T>
-T load(const char* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
-
-template <class T>
-void store(char* bytes, T value) {
-  std::memcpy(bytes, &value, sizeof value);
-}
-
 /// Converts to or from big-endian.
 inline std::uint16_t swapped(std::uint16_t value) { return __builtin_bswap16(value); }
 inline std::uint32_t swapped(std::uint32_t value) { return __builtin_bswap32(value); }
 inline std::uint64_t swapped(std::uint64_t value) { return __builtin_bswap64(value); }
-
-template <class Values>
-std::string_view bytes_of(const Values& values) {
-  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(*values.data())};
-}
 
 constexpr std::size_t divide_up(std::size_t value, std::size_t divisor) { return (value + divisor - 1) / divisor; }
 

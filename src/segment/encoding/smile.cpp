@@ -52,10 +52,6 @@ constexpr std::size_t kMaxReferences = 1024;
 /// Jackson's own limit.
 constexpr std::size_t kMaxDepth = 1000;
 
-bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
-}
-
 class SmileWriter {
  public:
   explicit SmileWriter(Buffer<char>& out) : out_(out) {}

@@ -9,6 +9,7 @@
 #include "expression/json_path.h"
 #include "spec/extraction_spec.h"
 #include "spec/transform_spec.h"
+#include "spec/with_path.h"
 
 namespace ovate {
 namespace {
@@ -17,13 +18,7 @@ constexpr std::size_t kMaxVirtualColumns = 1000;
 constexpr std::size_t kMaxVirtualDepth = 32;
 
 std::optional<ColumnType> parse_type(const JsonReader& json) {
-  if (!json) return std::nullopt;
-  const std::string signature = json.as_string();
-  try {
-    return ColumnType::parse(signature);
-  } catch (const BadRequest& error) {
-    json.reject(error.what());
-  }
+  return json ? std::optional(with_path(json, ColumnType::parse)) : std::nullopt;
 }
 
 StringTest listed_values(const JsonReader& values, bool allowed) {

@@ -5,7 +5,9 @@
 #include "aggregate/sketch_operations.h"
 #include "base/error.h"
 #include "base/strings.h"
+#include "spec/aggregator_spec.h"
 #include "spec/transform_spec.h"
+#include "spec/with_path.h"
 
 namespace ovate {
 namespace {
@@ -85,7 +87,7 @@ class Parser {
         json["expression"].reject(text("the result has no column {}", quoted_excerpt(field)));
     }
     const auto type =
-        json["outputType"] ? std::optional(ColumnType::parse(json["outputType"].as_string())) : std::nullopt;
+        json["outputType"] ? std::optional(with_path(json["outputType"], ColumnType::parse)) : std::nullopt;
     return {"", type ? type : parsed->output_type([&](const std::string& name) { return known_.at(name); }),
             [parsed, type](const Totals& totals) {
               const ColumnPtr result = parsed->evaluate(totals.finalized);
@@ -118,8 +120,7 @@ class Parser {
   PostAggregator hll(const JsonReader& json, std::string_view operation) const {
     if (operation == "Estimate") {
       return of_one(json, Kind::Double, [round = json["round"].bool_or(false)](std::string_view bytes) {
-        const double estimate = hll_estimate(bytes).estimate;
-        return round ? Value(std::llround(estimate)) : Value(estimate);
+        return maybe_rounded(hll_estimate(bytes).estimate, round);
       });
     }
     if (operation == "EstimateWithBounds") {
@@ -130,7 +131,7 @@ class Parser {
     }
     if (operation == "ToString") return of_one(json, Kind::String, hll_summary);
     if (operation != "Union") unknown(json);
-    const auto lg_k = static_cast<int>(json["lgK"].long_or(12));
+    const auto lg_k = read_lg_k(json);
     return of_several(json, "HLLSketch", [lg_k, target = json["tgtHllType"].string_or("HLL_4")](Sketches bytes) {
       return Value::bytes(hll_union(bytes, lg_k, target));
     });
@@ -139,11 +140,7 @@ class Parser {
   PostAggregator theta(const JsonReader& json, std::string_view operation) const {
     if (operation == "Estimate" && json["errorBoundsStdDev"]) {
       return of_one(json, Kind::Json, [within = deviations(json["errorBoundsStdDev"])](std::string_view bytes) {
-        const DistinctCount count = theta_estimate(bytes, within);
-        return Value::object({{"estimate", count.estimate},
-                              {"highBound", count.upper_bound},
-                              {"lowBound", count.lower_bound},
-                              {"numStdDev", within}});
+        return theta_with_bounds(bytes, within);
       });
     }
     if (operation == "Estimate") {
@@ -153,7 +150,7 @@ class Parser {
     if (operation != "SetOp") unknown(json);
     const auto set_operation = json["func"].one_of<SetOperation>(
         {{"UNION", SetOperation::Union}, {"INTERSECT", SetOperation::Intersect}, {"NOT", SetOperation::Not}});
-    const auto size = static_cast<int>(json["size"].long_or(16384));
+    const auto size = read_theta_size(json);
     return of_several(json, "thetaSketch",
                       [=](Sketches bytes) { return Value::bytes(theta_combine(set_operation, bytes, size)); });
   }

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "base/strings.h"
+#include "segment/segment_writer.h"
 #include "spec/aggregator_spec.h"
 #include "spec/task/spec_parts.h"
 #include "spec/transform_spec.h"
@@ -137,10 +138,17 @@ DimensionsSpec read_dimensions(const JsonReader& json) {
   return spec;
 }
 
+std::vector<AggregatorPtr> read_metrics(const JsonReader& json) {
+  std::vector<AggregatorPtr> metrics = parse_aggregators(json);
+  for (const JsonReader& metric : json.items()) refuse_query_only_aggregator(metric);
+  return metrics;
+}
+
 void check_column_names(const JsonReader& json, const DimensionsSpec& dimensions,
                         const std::vector<AggregatorPtr>& metrics) {
   std::set<std::string> names;
   const auto claim = [&](const std::string& name) {
+    at_path(json, [&] { check_column_name(name); });
     if (!names.insert(name).second) {
       json.reject(
           text("more than one column is named {}; the time, the dimensions and the metrics need names of their own",
@@ -167,10 +175,9 @@ DataSchema read_data_schema(const JsonReader& json, const SpecOptions& options) 
   DataSchema schema{.datasource = options.datasource ? *options.datasource : read_identifier(json["dataSource"]),
                     .timestamp = read_timestamp(json["timestampSpec"]),
                     .dimensions = read_dimensions(json["dimensionsSpec"]),
-                    .metrics = parse_aggregators(json["metricsSpec"]),
+                    .metrics = read_metrics(json["metricsSpec"]),
                     .granularity = read_granularity(json["granularitySpec"]),
                     .transform = parse_transform_spec(json["transformSpec"])};
-  for (const JsonReader& metric : json["metricsSpec"].items()) refuse_query_only_aggregator(metric);
   if (!json["dimensionsSpec"]) json["dimensionsSpec"].expected("an object; {} finds the dimensions in the input");
   check_column_names(json, schema.dimensions, schema.metrics);
   exclude_inputs_and_metrics(schema);

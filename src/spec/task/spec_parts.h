@@ -6,20 +6,11 @@
 #include "base/error.h"
 #include "base/json_reader.h"
 #include "spec/task_spec.h"
+#include "spec/with_path.h"
 
 // The readers of a task's sections. Each throws BadRequest with the JSON path of what is wrong.
 
 namespace ovate {
-
-/// Gives the path of `json` to a BadRequest that `read` throws without one.
-template <class Read>
-auto at_path(const JsonReader& json, const Read& read) {
-  try {
-    return read();
-  } catch (const BadRequest& error) {
-    json.reject(error.what());
-  }
-}
 
 Instant read_instant(const JsonReader& json);
 Interval read_interval(const JsonReader& json);
@@ -33,7 +24,8 @@ void refuse_unsupported(const JsonReader& json, std::string_view advice);
 
 /// With the listed dimensions, and the spec's own exclusions.
 DimensionsSpec read_dimensions(const JsonReader& json);
-/// Refuses a name that two columns would share.
+std::vector<AggregatorPtr> read_metrics(const JsonReader& json);
+/// Refuses a name that Druid cannot store, or that two columns would share.
 void check_column_names(const JsonReader& json, const DimensionsSpec& dimensions,
                         const std::vector<AggregatorPtr>& metrics);
 DataSchema read_data_schema(const JsonReader& json, const SpecOptions& options);

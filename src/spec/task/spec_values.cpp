@@ -23,10 +23,7 @@ Instant read_instant(const JsonReader& json) {
   return at_path(json, [&] { return parse_instant(time); });
 }
 
-Interval read_interval(const JsonReader& json) {
-  const std::string interval = json.as_string();
-  return at_path(json, [&] { return parse_interval(interval); });
-}
+Interval read_interval(const JsonReader& json) { return with_path(json, parse_interval); }
 
 std::vector<Interval> read_intervals(const JsonReader& json) {
   std::vector<Interval> intervals;

@@ -1,6 +1,5 @@
 #include <bit>
 
-#include "base/strings.h"
 #include "spec/task/spec_parts.h"
 
 namespace ovate {

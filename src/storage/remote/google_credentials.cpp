@@ -21,14 +21,6 @@ constexpr std::string_view kScope = "https://www.googleapis.com/auth/devstorage.
 constexpr std::time_t kAssertionSeconds = 3600;
 constexpr std::time_t kRenewalMarginSeconds = 180;
 
-std::string base64_url(std::string_view bytes) {
-  std::string encoded = encode_base64(bytes);
-  std::ranges::replace(encoded, '+', '-');
-  std::ranges::replace(encoded, '/', '_');
-  std::erase(encoded, '=');
-  return encoded;
-}
-
 std::string rs256_signature(const std::string& pem_key, const std::string& message) {
   const std::unique_ptr<BIO, decltype(&BIO_free)> pem(BIO_new_mem_buf(pem_key.c_str(), -1), BIO_free);
   const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
@@ -62,9 +54,10 @@ std::string grant(const JsonReader& file) {
                                       {"aud", file["token_uri"].string_or(kTokenUrl)},
                                       {"iat", now},
                                       {"exp", now + kAssertionSeconds}});
-  const std::string message = base64_url(R"({"alg":"RS256","typ":"JWT"})") + '.' + base64_url(to_json(claims));
+  const std::string message =
+      encode_base64_url(R"({"alg":"RS256","typ":"JWT"})") + '.' + encode_base64_url(to_json(claims));
   return text("grant_type={}&assertion={}.{}", percent_encode("urn:ietf:params:oauth:grant-type:jwt-bearer"), message,
-              base64_url(rs256_signature(file["private_key"].as_string(), message)));
+              encode_base64_url(rs256_signature(file["private_key"].as_string(), message)));
 }
 
 /// Null if there is none.

@@ -1,9 +1,7 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <map>
 #include <mutex>
 
+#include "storage/local_file.h"
 #include "storage/remote/remote_store.h"
 #include "storage/stores.h"
 
@@ -13,56 +11,23 @@ namespace {
 /// Ends a download of which only the headers were wanted.
 struct SeenEnough {};
 
-/// A whole file, in a temporary one that has no name.
+/// A whole file, in a temporary one that has no name. Copies share it.
 class Download : public ReadableFile {
  public:
-  explicit Download(std::string folder) : folder_(std::move(folder)) {
-    std::string path = folder_ + "/ovate-download-XXXXXX";
-    file_ = ::mkostemp(path.data(), O_CLOEXEC);
-    if (file_ < 0) fail_with_errno("write in", folder_);
-    ::unlink(path.c_str());
-  }
-  Download(const Download&) = delete;
-  ~Download() override { ::close(file_); }
+  explicit Download(const std::string& folder) : file_(std::make_shared<LocalFile>(LocalFile::temporary(folder))) {}
 
   void restart() { size_ = 0; }
-  void append(std::string_view bytes) {
-    while (!bytes.empty()) {
-      const ssize_t count = ::pwrite(file_, bytes.data(), bytes.size(), static_cast<off_t>(size_));
-      if (count < 0) fail_with_errno("write in", folder_);
-      size_ += count;
-      bytes.remove_prefix(count);
-    }
-  }
+  void append(std::string_view bytes) { file_->write_at(std::exchange(size_, size_ + bytes.size()), bytes); }
 
   std::uint64_t size() const override { return size_; }
   std::size_t read_at(std::uint64_t offset, std::span<char> out) const override {
-    const std::size_t wanted = std::min<std::uint64_t>(out.size(), size_ - std::min(offset, size_));
-    for (std::size_t done = 0; done < wanted;) {
-      const ssize_t count = ::pread(file_, out.data() + done, wanted - done, static_cast<off_t>(offset + done));
-      if (count <= 0) fail_with_errno("read in", folder_);
-      done += count;
-    }
-    return wanted;
+    return file_->read_at(offset, out.first(std::min<std::uint64_t>(out.size(), size_ - std::min(offset, size_))))
+        .size();
   }
 
  private:
-  std::string folder_;
-  int file_ = -1;
+  std::shared_ptr<LocalFile> file_;
   std::uint64_t size_ = 0;
-};
-
-class SharedDownload : public ReadableFile {
- public:
-  explicit SharedDownload(std::shared_ptr<const Download> download) : download_(std::move(download)) {}
-
-  std::uint64_t size() const override { return download_->size(); }
-  std::size_t read_at(std::uint64_t offset, std::span<char> out) const override {
-    return download_->read_at(offset, out);
-  }
-
- private:
-  std::shared_ptr<const Download> download_;
 };
 
 /// Reads by ranges where the server can, and otherwise downloads the file first.
@@ -84,7 +49,7 @@ class HttpStore : public RemoteStore {
     const std::optional<Known> known = probe(uri, job);
     if (!known) fail("cannot read {}: there is no such file", without_secrets(uri));
     if (known->has_ranges) return RemoteStore::open(uri, job, known->size);
-    if (known->download) return std::make_unique<SharedDownload>(known->download);
+    if (known->download) return std::make_unique<Download>(*known->download);
     std::unique_ptr<Download> file = download(uri, job);
     if (file->size() != known->size) fail("cannot read {}: it changed while it was being read", without_secrets(uri));
     return file;

@@ -61,7 +61,7 @@ class S3Store : public BlobStore {
  public:
   explicit S3Store(const StoreOptions& options)
       : BlobStore(options),
-        endpoint_(chosen_endpoint({"OVATE_S3_ENDPOINT", "AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"})),
+        endpoint_(chosen_endpoint(kS3EndpointVariables)),
         region_(options.s3.region.empty() ? from_environment({"AWS_REGION", "AWS_DEFAULT_REGION"})
                                           : options.s3.region) {
     region_ = region_.empty() ? "us-east-1" : plain_name(region_);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/strings.h"
+#include "input/binary/binary_kind.h"
 #include "input/text/delimited_row.h"
 #include "input/text/file_contents.h"
 #include "input/text/text_layout.h"
@@ -14,7 +15,6 @@
 namespace ovate {
 namespace {
 
-using namespace std::string_view_literals;
 using Kind = InputFormat::Kind;
 
 constexpr std::size_t kKindBytes = 1024;
@@ -40,16 +40,6 @@ Head read_head(const SourceFile& file, std::size_t size, const Job& job) {
     head.is_whole = head.bytes.size() < size;
   }
   return head;
-}
-
-std::optional<Kind> binary_kind(std::string_view head) {
-  if (head.starts_with("PAR1\x15")) return Kind::Parquet;
-  if (head.starts_with("Obj\1")) return Kind::Avro;
-  if (head.starts_with("ARROW1\0"sv) || head.starts_with("\xFF\xFF\xFF\xFF")) return Kind::Arrow;
-  // A header such as ORCID could begin a text.
-  const auto is_binary = [](char byte) { return byte >= 0 && byte < '\t'; };
-  if (head.starts_with("ORC") && std::ranges::any_of(head, is_binary)) return Kind::Orc;
-  return std::nullopt;
 }
 
 /// Csv stands for all delimited text. Nothing for a file of blank lines.

@@ -33,7 +33,7 @@ bool is_fraction(std::string_view rest, char mark) {
 }
 
 Spellings spelling_of_word(std::string_view cell) {
-  if (cell == "NA" || cell == "N/A" || cell == "null" || cell == "NULL" || cell == "\\N") return kNullMarker;
+  if (is_null_marker(cell)) return kNullMarker;
   return cell == "NaN" || cell == "Infinity" || cell == "-Infinity" ? kDecimal : kText;
 }
 

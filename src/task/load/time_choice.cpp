@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "input/column_names.h"
 
 namespace ovate {
 namespace {
@@ -49,7 +50,7 @@ std::string find_time_column(const InputSurvey& survey) {
 
 std::string resolve_time_column(const std::string& wanted, const std::vector<std::string>& columns) {
   if (std::ranges::count(columns, wanted) > 0) return wanted;
-  const auto is_alike = [&](const std::string& name) { return equal_ignoring_case(trim(name), trim(wanted)); };
+  const auto is_alike = [&](const std::string& name) { return loosely(name) == loosely(wanted); };
   if (std::ranges::count_if(columns, is_alike) != 1) {
     refuse("the time column {} is not among the columns {}", quoted_excerpt(wanted), listed(columns));
   }

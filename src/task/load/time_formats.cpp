@@ -69,8 +69,6 @@ const std::vector<Format>& usual_formats() {
   return formats;
 }
 
-bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
-
 bool is_number(std::string_view value) {
   const auto* other = std::ranges::find_if_not(value, is_digit);
   return other == value.end() || (*other == '.' && std::all_of(other + 1, value.end(), is_digit));
@@ -130,7 +128,7 @@ void TimeFormatSurvey::add(std::string_view value) {
     if (!repeats) trial.previous = trial.format->parse(value, is_numeric);
     if (!trial.previous) continue;
     ++trial.values;
-    trial.span = {std::min(trial.span.start, *trial.previous), std::max(trial.span.end, *trial.previous + 1)};
+    trial.span = trial.span.hull({*trial.previous, *trial.previous + 1});
     trial.checksum += std::hash<std::string_view>()({reinterpret_cast<const char*>(&*trial.previous), sizeof(Instant)});
   }
   if (values_ % kPatience == 0)
@@ -146,7 +144,7 @@ void TimeFormatSurvey::merge(const TimeFormatSurvey& other) {
     auto ours = std::ranges::find_if(trials_, is_same);
     if (ours == trials_.end()) ours = trials_.insert(ours, {given_ ? given_.get() : theirs.format});
     ours->values += theirs.values;
-    ours->span = {std::min(ours->span.start, theirs.span.start), std::max(ours->span.end, theirs.span.end)};
+    ours->span = ours->span.hull(theirs.span);
     ours->checksum += theirs.checksum;
   }
   std::ranges::sort(trials_, {}, &Trial::format);

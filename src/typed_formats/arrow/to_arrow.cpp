@@ -10,7 +10,6 @@
 #include "base/json.h"
 #include "base/strings.h"
 #include "column/convert.h"
-#include "typed_formats/arrow/arrow_status.h"
 #include "typed_formats/logical_values.h"
 
 namespace ovate {

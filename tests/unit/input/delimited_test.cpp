@@ -136,7 +136,7 @@ TEST(Delimited, AValueThatSpellsTheOptionalTimeColumnIsNoHeader) {
 }
 
 TEST(Delimited, AmbiguousHeadersFail) {
-  EXPECT_MENTIONS(csv_of({"t", "city"}).failure("t,City,CITY\n"), R"(could be the header's "City" or "CITY")");
+  EXPECT_MENTIONS(csv_of({"t", "city"}).failure("t,City,CITY\n"), R"(could be the file's "City" or "CITY")");
   EXPECT_MENTIONS(csv_of({"t", "a"}).failure("t,a,a\n"), R"(two columns are called "a")");
   EXPECT_MENTIONS(csv_of({"t"}).failure("t,\"a\n1,2\n"), "never closed");
   EXPECT_MENTIONS(csv_of({"t"}).of("when,a\n1,2\n").unparseable.at(0).reason,

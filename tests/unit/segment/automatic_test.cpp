@@ -28,7 +28,7 @@ TEST(AutomaticColumn, TakesTheTypeThatDruidGivesItsValues) {
   for (const auto& [given, type, read] : cases) {
     const SegmentReader segment = write_segment({column_of_json("v", "auto", given)}).open();
     EXPECT_EQ(segment.find("v")->info().type.signature(), type) << given;
-    EXPECT_EQ(values_of(segment.find("v")->read(0, segment.rows())), parse_json(read)) << given;
+    EXPECT_EQ(array_of_rows(segment.find("v")->read(0, segment.rows())), parse_json(read)) << given;
   }
 }
 
@@ -56,7 +56,7 @@ TEST(AutomaticColumn, ReadsOnePath) {
         {{"n"}, "[1, null, null]"},         {{"d"}, "[0.5, 2.0, null]"},          {{"s"}, R"(["x", null, null])"},
         {{"v"}, R"([1, "y", null])"},       {{"a.b"}, "[[1, 2, 3], null, null]"}, {{"a.b", -1}, "[3, null, null]"},
         {{"a.b", 3}, "[null, null, null]"}, {{"o", 0, "k"}, "[1, null, null]"},   {{"o"}, "[null, null, null]"}};
-    for (const auto& [path, expected] : cases) EXPECT_EQ(values_of(at(path)), parse_json(expected));
+    for (const auto& [path, expected] : cases) EXPECT_EQ(array_of_rows(at(path)), parse_json(expected));
   }
 }
 

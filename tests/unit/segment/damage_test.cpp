@@ -13,7 +13,7 @@ std::string read_everything(const MemoryFiles& files) {
     for (const auto& info : segment.columns()) {
       RowSet nulls(segment.rows());
       segment.find(info.name)->add_null_rows(nulls);
-      values_of(segment.find(info.name)->read(segment.rows() / 2, segment.rows()));
+      array_of_rows(segment.find(info.name)->read(segment.rows() / 2, segment.rows()));
     }
     segment.verify();
   });

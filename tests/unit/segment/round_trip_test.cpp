@@ -20,11 +20,11 @@ bool holds_null(const Value& value, const ColumnInfo& info) {
 void expect_reads_back(const SegmentReader& segment, const SampleColumn& sample, Random& random) {
   SCOPED_TRACE(sample.schema.name);
   const ColumnReader& column = *segment.find(sample.schema.name);
-  const Value::Array expected = values_of(sample.column).as_array();
-  ASSERT_EQ(values_of(column.read(0, segment.rows())), Value(expected));
+  const Value::Array expected = array_of_rows(sample.column).as_array();
+  ASSERT_EQ(array_of_rows(column.read(0, segment.rows())), Value(expected));
   for (int i = 0; i < 6; ++i) {
     const std::size_t begin = random() % (segment.rows() + 1), end = std::min(segment.rows(), begin + (i * i * i * 3));
-    ASSERT_EQ(values_of(column.read(begin, end)),
+    ASSERT_EQ(array_of_rows(column.read(begin, end)),
               Value(Value::Array(expected.begin() + begin, expected.begin() + end)));
   }
   RowSet nulls(segment.rows());
@@ -84,7 +84,7 @@ TEST(Segment, KeepsTheOrderOfColumnsAndItsMetadata) {
 TEST(Segment, ListsOfAtMostOneValueAreStoredAsSingleValues) {
   const SegmentReader segment = write_segment({column_of_json("v", "STRING", R"([["a"], [], ["b"]])")}).open();
   EXPECT_FALSE(segment.find("v")->info().multi_value);
-  EXPECT_EQ(values_of(segment.find("v")->read(0, 3)), parse_json(R"(["a", null, "b"])"));
+  EXPECT_EQ(array_of_rows(segment.find("v")->read(0, 3)), parse_json(R"(["a", null, "b"])"));
 }
 
 TEST(Segment, StringsOutliveTheReader) {

@@ -94,11 +94,7 @@ SampleColumn column_of_json(const std::string& name, std::string_view type, std:
   return sample(name, type, parse_json(json).as_array());
 }
 
-Value values_of(const Column& column) {
-  Value values = Value::array();
-  for (std::size_t row = 0, rows = row_count(column); row < rows; ++row) values.push_back(value_at(column, row));
-  return values;
-}
+Value array_of_rows(const Column& column) { return values_of(column); }
 
 Buffer<std::uint32_t> random_ids(Random& random, std::size_t rows, std::size_t cardinality) {
   Buffer<std::uint32_t> ids;

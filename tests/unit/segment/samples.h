@@ -32,7 +32,7 @@ MemoryFiles write_segment(const std::vector<SampleColumn>& columns, const IndexS
                           std::size_t max_file_bytes = kMaxSegmentFileBytes);
 /// The items of a JSON array, as a column of `type`, or as an automatic one.
 SampleColumn column_of_json(const std::string& name, std::string_view type, std::string_view json);
-Value values_of(const Column& column);
+Value array_of_rows(const Column& column);
 
 using Random = std::mt19937_64;
 

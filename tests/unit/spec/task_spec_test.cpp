@@ -45,6 +45,11 @@ void expect_refusals(std::string_view task, const Refusals& refusals) {
   }
 }
 
+TEST(TaskSpec, ACompactionTakesNoAggregatorThatIsOnlyForQueries) {
+  expect_refusals(R"({"type": "compact", "dataSource": "sales", "interval": "2024/2025"})",
+                  {{"metricsSpec", R"([{"type": "doubleMean", "name": "x", "fieldName": "y"}])", "only for queries"}});
+}
+
 TEST(TaskSpec, RefusesWithThePathAndTheCause) {
   expect_refusals(
       kIndex,
@@ -57,6 +62,7 @@ TEST(TaskSpec, RefusesWithThePathAndTheCause) {
           {"spec.tuningConfig",
            R"({"type": "index_parallel", "partitionsSpec": {"type": "range", "partitionDimensions": ["__time"]}})",
            "__time cannot be"},
+          {"spec.dataSchema.dimensionsSpec.dimensions", R"(["a,b"])", "dataSchema: a column cannot be named \"a,b\""},
           {"spec.dataSchema.projections", "[{}]", "spec.dataSchema.projections: ovate does not support"},
           {"spec.dataSchema.timestampSpec.format", R"("yyyy-MM-ddTHH")", "timestampSpec.format: the letter T"},
           {"spec.dataSchema.dimensionsSpec.spatialDimensions", "[{}]", "spatialDimensions: ovate does not support"},

@@ -62,10 +62,10 @@ TEST(Granularity, ReadsWhatItWrites) {
                   "granularity.timeZone");
 }
 
-TEST(Granularity, FindsTheOneOfAChunk) {
-  EXPECT_EQ(Granularity::of_bucket(parse_interval("2024-04/2024-07")), Granularity::named("quarter"));
-  EXPECT_EQ(Granularity::of_bucket(parse_interval("2024-01-01/2024-01-08")), Granularity::named("week"));
-  EXPECT_FALSE(Granularity::of_bucket(parse_interval("2024-01-02/2024-01-09")));
+TEST(Granularity, WidensAnIntervalToWholeBuckets) {
+  const Granularity quarter = *Granularity::named("quarter");
+  EXPECT_EQ(quarter.widen(parse_interval("2024-05/2024-07")), parse_interval("2024-04/2024-07"));
+  EXPECT_EQ(quarter.widen(kEternity), kEternity);
 }
 
 }  // namespace

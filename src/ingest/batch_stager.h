@@ -10,8 +10,8 @@
 
 namespace ovate {
 
-/// The time and the dimensions of a batch's rows, the time first.
-struct BatchKeys {
+/// A batch on which all is done that needs no run, and so no lock.
+struct StagedBatch {
   struct Key {
     StagedColumn* column;
     Cells* cells;
@@ -19,19 +19,23 @@ struct BatchKeys {
 
   std::size_t rows() const { return keys.front().cells->rows; }
 
+  /// The time, and then the dimensions.
   std::vector<Key> keys;
   /// With rollup, one for each row.
   Buffer<std::uint64_t> hashes;
+  const Batch& fields;
+  /// For each metric, what it takes in place of `fields`, if anything.
+  std::vector<std::optional<Batch>> metric_inputs;
 };
 
-/// Stages the dimensions of one thread's batches.
-class KeyReader {
+/// For one thread.
+class BatchStager {
  public:
-  explicit KeyReader(StagedColumns& staged) : staged_(staged), time_column_(staged.time()) {}
+  explicit BatchStager(StagedColumns& staged);
 
-  /// The cells are valid until the next call. Bad values are reported by their place in `rows`. Discovered dimensions
-  /// are noted as seen in that batch.
-  BatchKeys read(const SelectedRows& rows, Appearance batch, ConversionReport& report);
+  /// The result is valid until the next call, and as long as `rows`. Bad values are reported by their place in `rows`.
+  /// Discovered dimensions are noted as seen in that batch.
+  StagedBatch stage(const SelectedRows& rows, Appearance batch, ConversionReport& report);
 
  private:
   DimensionReader* reader_for(const std::string& field, std::optional<Appearance> seen);
@@ -41,6 +45,7 @@ class KeyReader {
   /// Spares the lock of StagedColumns. Null for a field that feeds no dimension.
   std::unordered_map<std::string, std::unique_ptr<DimensionReader>> readers_;
   Cells times_;
+  std::vector<std::unique_ptr<Accumulator>> metric_readers_;
 };
 
 }  // namespace ovate

@@ -1,4 +1,4 @@
-#include "ingest/key_reader.h"
+#include "ingest/batch_stager.h"
 
 #include "ingest/hashing.h"
 
@@ -17,7 +17,11 @@ bool is_nested(const Column& field) {
 
 }  // namespace
 
-DimensionReader* KeyReader::reader_for(const std::string& field, std::optional<Appearance> seen) {
+BatchStager::BatchStager(StagedColumns& staged) : staged_(staged), time_column_(staged.time()) {
+  for (const StagedColumn* metric : staged.metrics()) metric_readers_.push_back(metric->aggregator->make_accumulator());
+}
+
+DimensionReader* BatchStager::reader_for(const std::string& field, std::optional<Appearance> seen) {
   if (const auto known = readers_.find(field); known != readers_.end()) return known->second.get();
   StagedColumn* column = staged_.dimension_for(field, seen);
   // A transform's name may still turn up in the input, and be discovered then.
@@ -25,10 +29,10 @@ DimensionReader* KeyReader::reader_for(const std::string& field, std::optional<A
   return (readers_[field] = column != nullptr ? std::make_unique<DimensionReader>(*column) : nullptr).get();
 }
 
-BatchKeys KeyReader::read(const SelectedRows& rows, Appearance batch, ConversionReport& report) {
+StagedBatch BatchStager::stage(const SelectedRows& rows, Appearance batch, ConversionReport& report) {
   times_ = {.kind = CellKind::Long, .rows = rows.times.size(), .words = rows.times};
   const bool discovers_nested = staged_.schema().dimensions.discovery != DimensionsSpec::Discovery::Strings;
-  BatchKeys read{.keys = {{&time_column_, &times_}}};
+  StagedBatch read{.keys = {{&time_column_, &times_}}, .fields = rows.fields};
   for (const auto& [name, field] : rows.fields.columns) {
     const bool can_be_discovered = batch.column < rows.input_fields && (discovers_nested || !is_nested(*field));
     DimensionReader* reader = reader_for(name, can_be_discovered ? std::optional(batch) : std::nullopt);
@@ -39,6 +43,7 @@ BatchKeys KeyReader::read(const SelectedRows& rows, Appearance batch, Conversion
     read.hashes.resize(read.rows(), 0);
     for (const auto& [column, cells] : read.keys) cells->hash_into(read.hashes, mix(column->index, 0));
   }
+  for (const auto& reader : metric_readers_) read.metric_inputs.push_back(reader->read_ahead(rows.fields, report));
   return read;
 }
 
