@@ -108,18 +108,6 @@ std::optional<Kind> type_of(const Value& value) {
   return widest ? std::optional(array_type(*widest)) : std::nullopt;
 }
 
-Kind item_type(Kind type) {
-  if (type == Kind::LongArray) return Kind::Long;
-  if (type == Kind::DoubleArray || type == Kind::Float) return Kind::Double;
-  return type == Kind::StringArray ? Kind::String : type;
-}
-
-Kind array_type(Kind type) {
-  if (type == Kind::Long) return Kind::LongArray;
-  if (type == Kind::Double || type == Kind::Float) return Kind::DoubleArray;
-  return type == Kind::String ? Kind::StringArray : type;
-}
-
 Kind wider_type(Kind left, Kind right) {
   const Kind item = std::max(item_type(left), item_type(right));
   return is_array_type(left) || is_array_type(right) ? array_type(item) : item;

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/value.h"
-#include "column/column_type.h"
+#include "column/array_types.h"
 
 namespace ovate {
 
@@ -31,8 +31,6 @@ std::optional<Value> cast_exactly(const Value& value, ColumnType::Kind type);
 
 /// Nothing for null. An array takes the widest type among its items.
 std::optional<ColumnType::Kind> type_of(const Value& value);
-ColumnType::Kind item_type(ColumnType::Kind type);
-ColumnType::Kind array_type(ColumnType::Kind type);
 /// The type that holds the values of both.
 ColumnType::Kind wider_type(ColumnType::Kind left, ColumnType::Kind right);
 

@@ -2,13 +2,10 @@
 
 #include <bit>
 
+#include "time/disjoint_intervals.h"
+
 namespace ovate {
 namespace {
-
-/// The first of some ascending intervals that ends after `time`.
-auto first_ending_after(const std::vector<Interval>& intervals, Instant time) {
-  return std::ranges::upper_bound(intervals, time, {}, &Interval::end);
-}
 
 /// What an append falls back on where its own granularity would overlap a stored chunk. Each divides the one before,
 /// so new chunks cannot overlap each other.
@@ -61,15 +58,12 @@ ChunkMap::ChunkMap(const GranularitySpec& spec, std::vector<Interval> existing)
 
 bool ChunkMap::is_wanted(Instant time) const {
   if (wanted_.size() == 1) return wanted_[0].contains(time);
-  const auto next = first_ending_after(wanted_, time);
-  return next != wanted_.end() && next->contains(time);
+  return interval_around(wanted_, time) != nullptr;
 }
 
 Interval ChunkMap::place(Instant time) const {
-  const auto next = first_ending_after(existing_, time);
-  if (next != existing_.end() && next->contains(time)) return *next;
-  const Interval gap{next == existing_.begin() ? kMinInstant : std::prev(next)->end,
-                     next == existing_.end() ? kMaxInstant : next->start};
+  if (const Interval* stored = interval_around(existing_, time)) return *stored;
+  const Interval gap = gap_around(existing_, time);
   Interval chunk = spec_.intervals_are_chunks ? *first_ending_after(wanted_, time) : spec_.segment.bucket(time);
   if (existing_.empty()) return chunk;
   for (const Granularity& finer : finer_granularities()) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <map>
 #include <set>
 
 #include "base/strings.h"
+#include "deep_storage/stores.h"
 #include "input/glob.h"
 #include "input/markers.h"
 #include "input/source_access.h"
@@ -48,7 +48,7 @@ void check_scheme(Store store, const std::string& uri) {
 class Listing {
  public:
   Listing(const FileSource& source, const SourcePolicy& policy, Job& job)
-      : source_(source), policy_(policy), job_(job), options_(store_options(source, policy)) {
+      : source_(source), policy_(policy), job_(job), stores_(store_options(source, policy)) {
     if (source.name_filter) name_filter_.emplace(*source.name_filter, Glob::Dialect::Wildcard);
     if (source.object_glob) object_glob_.emplace(*source.object_glob, Glob::Dialect::Java);
   }
@@ -79,19 +79,12 @@ class Listing {
     return text("{}://{}{}", written.substr(0, uri.scheme.size()), uri.authority, path.empty() ? "/" : path);
   }
 
-  const std::shared_ptr<const FileSystem>& store_of(const std::string& uri) {
-    const Uri parts = Uri::parse(uri);
-    auto& store = stores_[{parts.scheme, parts.authority}];
-    if (!store) store = file_system_for(uri, options_);
-    return store;
-  }
-
   std::string permitted(const std::string& uri) const {
     return Uri::parse(uri).is_local() ? readable_path(uri, policy_) : uri;
   }
 
   SourceFile file_at(const std::string& uri, std::uint64_t size) {
-    return {.name = without_secrets(uri), .size = size, .uri = permitted(uri), .store = store_of(uri)};
+    return {.name = without_secrets(uri), .size = size, .uri = permitted(uri), .store = stores_.of(uri)};
   }
 
   bool passes_object_glob(const std::string& uri) const {
@@ -121,7 +114,7 @@ class Listing {
     const bool is_local = source_.store == Store::Local;
     if (is_local) readable_path(prefix, policy_);
     const std::size_t depth = is_local ? prefix.size() : prefix.rfind('/');
-    for (const FileInfo& file : store_of(prefix)->list(prefix, job_)) {
+    for (const FileInfo& file : stores_.of(prefix)->list(prefix, job_)) {
       if (file.size == 0 || !passes_object_glob(file.uri)) continue;
       if (name_filter_ && !name_filter_->matches(file_name(file.uri))) continue;
       if (!named_paths_.empty() && named_paths_.contains(absolute(file.uri))) continue;
@@ -138,7 +131,7 @@ class Listing {
     const std::string& start = glob.fixed_start();
     const std::size_t depth = start.rfind('/') + 1;
     permitted(glob.is_fixed() ? start : start.substr(0, depth));
-    const FileSystem& store = *store_of(pattern);
+    const FileSystem& store = *stores_.of(pattern);
     std::vector<FileInfo> found;
     if (!glob.is_fixed()) {
       found = store.list_starting_with(start, job_);
@@ -176,10 +169,9 @@ class Listing {
   const FileSource& source_;
   const SourcePolicy& policy_;
   Job& job_;
-  StoreOptions options_;
+  Stores stores_;
   std::optional<Glob> name_filter_;
   std::optional<Glob> object_glob_;
-  std::map<std::pair<std::string, std::string>, std::shared_ptr<const FileSystem>> stores_;
   /// Druid reads a local file once, even if `files` repeats it or `baseDir` holds it too.
   std::set<std::string> named_paths_;
   std::string skipped_;

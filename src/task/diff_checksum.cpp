@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "column/convert.h"
+#include "time/disjoint_intervals.h"
 #include "time/granularity.h"
 
 namespace ovate {
@@ -91,11 +92,8 @@ Checksum checksum_of(const Batch& batch, std::size_t begin, std::size_t end) {
 }
 
 Interval chunk_around(Instant time, std::span<const Interval> chunks) {
-  const auto next = std::ranges::upper_bound(chunks, time, {}, &Interval::end);
-  if (next != chunks.end() && next->contains(time)) return *next;
-  const Interval gap{next == chunks.begin() ? kMinInstant : std::prev(next)->end,
-                     next == chunks.end() ? kMaxInstant : next->start};
-  return Granularity::named("day").value_or(Granularity()).bucket(time).intersect(gap);
+  if (const Interval* chunk = interval_around(chunks, time)) return *chunk;
+  return Granularity::named("day").value_or(Granularity()).bucket(time).intersect(gap_around(chunks, time));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "task/plan.h"
 
+#include "cluster/lock_holder.h"
 #include "input/open_input.h"
 #include "input/segment_input.h"
 #include "input/source_files.h"
@@ -37,10 +38,9 @@ void TaskPlan::consult(Catalog& catalog) {
       timelines[stored->datasource] = catalog.timeline(stored->datasource);
   }
   // Under concurrent locks, Druid promises that an overwrite hides no rows that are appended while it runs.
-  const JsonReader context(spec.context, "context");
-  const bool spares_appends =
-      context["useConcurrentLocks"].bool_or(false) || context["taskLockType"].value() == "REPLACE";
-  if (spares_appends && !index->append && !timelines.contains(spec.datasource))
+  LockRequest locks;
+  locks.apply_context(spec.context, index->append);
+  if (locks.type == LockType::Replace && !timelines.contains(spec.datasource))
     timelines[spec.datasource] = catalog.timeline(spec.datasource);
   if (!index->append) return;
   const std::shared_ptr<const Timeline> timeline = catalog.timeline(spec.datasource);

@@ -10,6 +10,7 @@
 
 #include "base/json.h"
 #include "base/strings.h"
+#include "column/array_types.h"
 
 namespace ovate {
 namespace {
@@ -109,9 +110,7 @@ Column decimal_column(std::string_view bytes, std::size_t width, Buffer<std::uin
 ColumnType decimal_type(int scale) { return {scale == 0 ? ColumnType::Kind::Long : ColumnType::Kind::Double}; }
 
 ColumnType list_type(const ColumnType& item) {
-  using Kind = ColumnType::Kind;
-  if (item.is_number()) return {item.kind == Kind::Long ? Kind::LongArray : Kind::DoubleArray};
-  return {item.kind == Kind::String ? Kind::StringArray : Kind::Json};
+  return {item.kind <= ColumnType::Kind::String ? array_type(item.kind) : ColumnType::Kind::Json};
 }
 
 void check_utf8(std::span<const std::string_view> texts) {

@@ -1,5 +1,6 @@
 #include "base/json.h"
 
+#include "base/path_text.h"
 #include "expression/functions/text_argument.h"
 #include "expression/json_path.h"
 
@@ -50,11 +51,16 @@ Prepared json_keys(const Arguments& arguments) {
 void collect_paths(const Value& value, const std::string& path, Value::Array& paths) {
   if (value.is_object()) {
     for (const auto& [key, member] : value.as_object()) {
-      const bool is_plain = key.find_first_of(".'\"[]") == std::string::npos;
-      collect_paths(member, is_plain ? text("{}.{}", path, key) : text("{}['{}']", path, key), paths);
+      std::string longer = path;
+      append_key(longer, key);
+      collect_paths(member, longer, paths);
     }
   } else if (type_of(value) == Kind::Json) {
-    for (std::size_t i = 0; const Value& item : value.as_array()) collect_paths(item, text("{}[{}]", path, i++), paths);
+    for (std::int64_t position = 0; const Value& item : value.as_array()) {
+      std::string longer = path;
+      append_position(longer, position++);
+      collect_paths(item, longer, paths);
+    }
   } else {
     paths.emplace_back(path);
   }

@@ -1,3 +1,4 @@
+#include "base/path_text.h"
 #include "segment/columns/automatic_column.h"
 #include "segment/columns/nested_values.h"
 #include "segment/columns/number_column.h"

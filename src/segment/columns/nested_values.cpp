@@ -2,7 +2,9 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "base/path_text.h"
 #include "base/strings.h"
+#include "column/array_types.h"
 #include "column/convert.h"
 #include "column/gather.h"
 #include "column/sort.h"
@@ -34,10 +36,6 @@ std::uint32_t pooled_id(Pool pool, std::size_t place) {
 
 Kind scalar_kind(const Value& value) {
   return value.is_double() ? Kind::Double : value.is_long() || value.is_bool() ? Kind::Long : Kind::String;
-}
-
-Kind array_of(Kind kind) {
-  return kind == Kind::Long ? Kind::LongArray : kind == Kind::Double ? Kind::DoubleArray : Kind::StringArray;
 }
 
 std::int64_t long_of(const Value& value) { return value.is_bool() ? std::int64_t{value.as_bool()} : value.as_long(); }
@@ -93,7 +91,7 @@ class Collector {
     for (const Value& item : items) items_.push_back(item.is_null() ? 0 : add_scalar(item, kind));
     const std::uint32_t id = pooled_id(kArrays, item_offsets_.size() - 1);
     item_offsets_.push_back(items_.size());
-    const std::size_t field = add_to_field(id, types == TypeSet() ? types : TypeSet::of(array_of(kind)));
+    const std::size_t field = add_to_field(id, types == TypeSet() ? types : TypeSet::of(array_type(kind)));
     if (types == TypeSet()) with_untyped_arrays_.push_back(field);
   }
 
@@ -192,11 +190,11 @@ ColumnType TypeSet::common() const {
   const Kind scalar = (bits_ & (kString | kStringArray)) != 0   ? Kind::String
                       : (bits_ & (kDouble | kDoubleArray)) != 0 ? Kind::Double
                                                                 : Kind::Long;
-  return {bits_ >= kStringArray ? array_of(scalar) : scalar};
+  return {bits_ >= kStringArray ? array_type(scalar) : scalar};
 }
 
 void TypeSet::add_untyped_array() {
-  if (!common().is_array()) add(of(array_of(common().kind)));
+  if (!common().is_array()) add(of(array_type(common().kind)));
 }
 
 Buffer<std::uint32_t> NestedField::ids_of_all(std::size_t row_count) const {
@@ -209,18 +207,6 @@ NestedValues NestedValues::of(std::span<const Value> values) {
   Collector collector;
   for (std::uint32_t row = 0; row < values.size(); ++row) collector.add_row(values[row], row);
   return std::move(collector).finish();
-}
-
-void append_key(std::string& path, std::string_view key) {
-  const bool is_plain =
-      std::ranges::none_of(key, [](char c) { return c == '.' || c == '\'' || c == '"' || c == '[' || c == ']'; });
-  path.append(is_plain ? "." : "['").append(key).append(is_plain ? "" : "']");
-}
-
-void append_position(std::string& path, std::int64_t position) {
-  path += '[';
-  append_number(path, position);
-  path += ']';
 }
 
 }  // namespace ovate::encoding

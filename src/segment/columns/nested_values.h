@@ -66,8 +66,4 @@ struct NestedValues {
 
 inline constexpr std::string_view kRootPath = "$";
 
-/// Extends a path as Druid spells it: $.key, $['odd.key'], $[0].
-void append_key(std::string& path, std::string_view key);
-void append_position(std::string& path, std::int64_t position);
-
 }  // namespace ovate::encoding
