@@ -18,6 +18,7 @@ import duckdb
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import ovate
@@ -83,6 +84,23 @@ for split in pickle.load(sys.stdin.buffer):
     print(*pyarrow.RecordBatchReader.from_stream(split).read_all()["n"])
 """
     assert subprocess.check_output([sys.executable, "-c", program], input=pickle.dumps(splits), cwd="/") == b"1\n2\n"
+
+
+def test_arrow_outlives_the_thread_that_first_needed_it_and_a_fork(tmp_path):
+    pq.write_table(TABLE, tmp_path / "a.parquet")
+    program = """
+import os, sys, ovate
+def load_thrice():
+    for _ in range(3):
+        ovate.load("a.parquet", "d", threads=1)
+load_thrice()
+if os.fork() == 0:
+    load_thrice()
+    os._exit(0)
+assert os.wait()[1] == 0 and "pyarrow" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+    assert len(rows_of("d", home=tmp_path / "ovate-data")) == 6 * len(TABLE)
 
 
 def test_specs_files_and_options(tmp_path, monkeypatch, caplog):
