@@ -11,6 +11,7 @@ namespace {
 
 /// So many morsels make runs of their own in any case, so that a small input always gives the same bytes.
 constexpr std::size_t kMorselsAlwaysInOrder = 8;
+constexpr std::size_t kHugeBatchBytes = 16 << 20;
 
 }  // namespace
 
@@ -36,6 +37,8 @@ class InputReader::Worker {
       reader_.job_.check_cancelled();
       std::optional<InputBatch> batch = morsel.next();
       if (!batch) break;
+      // The buffers that huge rows have outgrown seldom fit what comes next, so the freed ones would pile up.
+      if (batch->bytes > kHugeBatchBytes) release_free_memory();
       read_batch(std::move(*batch), morsel, at);
     }
     // Runs that end with their morsel can be put back in the input's order, which dynamic partitions are cut in.
